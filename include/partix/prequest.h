@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Calls on an MPIX_Prequest, for kernels and CPU threads. Include <partix.h>, not this file.
+ *
+ * Each call has up to three forms. The plain form is made by one thread. The _warp form is made by
+ * all threads of a warp, and the _block form by all threads of a block, with equal arguments and
+ * where __syncwarp() or __syncthreads() would be legal. In those two the callers share the copying
+ * of a payload in device memory, and all get the same result.
+ *
+ * What Pready publishes. It is a release at system scope: it publishes the caller's own earlier
+ * writes, and those that the caller has synchronised with. So when one thread marks what its block
+ * wrote, the block calls __syncthreads() first. The _warp and _block forms synchronise by
+ * themselves and publish the writes of all their callers. Pcontribute does so for all contributors.
+ *
+ * What Parrived grants. A true flag is an acquire at system scope for the caller, and in the _warp
+ * and _block forms for all callers. Other threads must synchronise with a caller before they read.
+ * Do not read the buffer through __ldg() or a const __restrict__ pointer in the same kernel.
+ *
+ * When a buffer may be reused. A marked partition must not change until its round has completed:
+ * in MPIX_Wait or MPIX_Test, behind MPIX_Pwait_enqueue, or in MPIX_Pnext_round. An arrived
+ * partition is the receiver's until the next round starts. Every call of one round must have
+ * returned before the next round starts.
+ *
+ * Errors. Misuse returns an MPI error class and fails the request: every Parrived turns true, every
+ * wait returns, and the host's Wait reports the cause on both ranks.
+ */
+#ifndef PARTIX_PREQUEST_H
+#define PARTIX_PREQUEST_H
+
+#define PARTIX_VIEW(prequest) PARTIX_HOST_OR_DEVICE((prequest).host, (prequest).device)
+
+/* Marks a partition that `contributors` callers fill together. Each makes this call once per round,
+ * and the last one marks the partition. They are all in kernels, or all on the CPU. */
+PARTIX_INLINE int MPIX_Pcontribute(int partition, int contributors, MPIX_Prequest prequest)
+{
+    return partix_contribute(PARTIX_VIEW(prequest), partition, contributors, PARTIX_THREAD);
+}
+
+/* Waits until the partition has arrived. */
+PARTIX_INLINE int MPIX_Parrived_wait(MPIX_Prequest prequest, int partition)
+{
+    return partix_await(PARTIX_VIEW(prequest), partition, PARTIX_THREAD);
+}
+
+/* Completes the current round, waiting as MPIX_Wait does, and starts the next. One thread, warp or
+ * block calls it per round. The host starts the first round, and completes the last one after the
+ * caller's final MPIX_Pnext_round has returned. */
+PARTIX_INLINE int MPIX_Pnext_round(MPIX_Prequest prequest)
+{
+    return partix_next_round(PARTIX_VIEW(prequest), PARTIX_THREAD);
+}
+
+#ifdef __CUDACC__
+static inline __device__ int MPIX_Pready_warp(int partition, MPIX_Prequest prequest)
+{
+    return partix_mark(prequest.device, partition, PARTIX_WARP);
+}
+
+static inline __device__ int MPIX_Pready_block(int partition, MPIX_Prequest prequest)
+{
+    return partix_mark(prequest.device, partition, PARTIX_BLOCK);
+}
+
+static inline __device__ int MPIX_Pcontribute_warp(int partition, int contributors,
+                                                   MPIX_Prequest prequest)
+{
+    return partix_contribute(prequest.device, partition, contributors, PARTIX_WARP);
+}
+
+static inline __device__ int MPIX_Pcontribute_block(int partition, int contributors,
+                                                    MPIX_Prequest prequest)
+{
+    return partix_contribute(prequest.device, partition, contributors, PARTIX_BLOCK);
+}
+
+static inline __device__ int MPIX_Parrived_warp(MPIX_Prequest prequest, int partition, int *flag)
+{
+    return partix_poll(prequest.device, partition, flag, PARTIX_WARP);
+}
+
+static inline __device__ int MPIX_Parrived_block(MPIX_Prequest prequest, int partition, int *flag)
+{
+    return partix_poll(prequest.device, partition, flag, PARTIX_BLOCK);
+}
+
+static inline __device__ int MPIX_Parrived_wait_warp(MPIX_Prequest prequest, int partition)
+{
+    return partix_await(prequest.device, partition, PARTIX_WARP);
+}
+
+static inline __device__ int MPIX_Parrived_wait_block(MPIX_Prequest prequest, int partition)
+{
+    return partix_await(prequest.device, partition, PARTIX_BLOCK);
+}
+
+static inline __device__ int MPIX_Pnext_round_warp(MPIX_Prequest prequest)
+{
+    return partix_next_round(prequest.device, PARTIX_WARP);
+}
+
+static inline __device__ int MPIX_Pnext_round_block(MPIX_Prequest prequest)
+{
+    return partix_next_round(prequest.device, PARTIX_BLOCK);
+}
+
+#define MPIX_Prequest_create partix_prequest_create_cuda
+#endif
+
+/* The standard's four calls, chosen by the type of the handle. */
+#include <partix/overloads.h>
+
+#endif

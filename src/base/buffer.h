@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Copies byte ranges of the packed message between host buffers of any layout. */
+#ifndef PARTIX_BASE_BUFFER_H
+#define PARTIX_BASE_BUFFER_H
+
+#include <partix/layout.h>
+
+/* With no layout, the packed message lies at `base`. */
+struct buffer {
+    char *base;
+    const struct partix_layout *layout;
+};
+
+/* Copies positions [position, position + bytes) of the message. Gaps are never touched. */
+void buffer_copy(struct buffer to, struct buffer from, uint64_t position, uint64_t bytes);
+
+/* The same range to or from `packed`, which holds just those bytes. */
+void buffer_pack(void *packed, struct buffer from, uint64_t position, uint64_t bytes);
+void buffer_unpack(struct buffer to, const void *packed, uint64_t position, uint64_t bytes);
+
+#endif

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Starts and stops the engine. */
+#ifndef PARTIX_CORE_RUNTIME_H
+#define PARTIX_CORE_RUNTIME_H
+
+#include <stdbool.h>
+
+/* Both are collective over MPI_COMM_WORLD. runtime_start returns an MPI error code that names
+ * `call`, and fails on all ranks or on none. Neither calls an error handler. */
+int runtime_start(const char *call);
+void runtime_stop(void);
+
+bool runtime_running(void);
+
+#endif
