@@ -1,0 +1,30 @@
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+have_cuda = nvcc.found()
+
+if have_cuda
+  fs = import('fs')
+  cuda_root = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+  cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
+
+  nvcc_args = ['-O3', '-lineinfo', '-DMPICH_SKIP_MPICXX', '-DOMPI_SKIP_MPICXX',
+               '-Xcompiler=-fPIC,-Wall,-Wextra',
+               '-I' + meson.project_source_root() / 'include',
+               '-I' + meson.project_build_root() / 'include',
+               '-isystem', mpi.get_variable('includedir')]
+  if get_option('werror')
+    nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
+  endif
+  foreach arch : get_option('cuda_arch')
+    nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+  endforeach
+  nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('cuda_arch')[-1])
+
+  # Programs list cuda_object.process('x.cu') among their sources and depend on cudart.
+  cuda_object = generator(nvcc, output: '@BASENAME@.cu.o', depfile: '@BASENAME@.cu.d',
+                          arguments: nvcc_args + ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c',
+                                                  '@INPUT@', '-o', '@OUTPUT@'])
+  cudart = declare_dependency(
+    dependencies: [cuda_headers, threads, dl, cc.find_library('rt'),
+                   cc.find_library('cudart_static', dirs: cuda_root / 'lib64', static: true)],
+    link_args: '-lstdc++')
+endif
