@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#ifndef PARTIX_API_STARTUP_H
+#define PARTIX_API_STARTUP_H
+
+#include <partix/compiler.h>
+
+/* Starts partix until MPI_Finalize, unless it is running. Collective over MPI_COMM_WORLD. Raises
+ * its errors. Exported for libpartix-mpi.so, which has its own copy of the wrappers. */
+PARTIX_API int partix_start(const char *call);
+
+#endif
