@@ -26,7 +26,7 @@ static uint64_t min(uint64_t a, uint64_t b)
 /* In integers, because with MPI_BOTTOM the base is null and the offset is an address. */
 static char *address(struct buffer buffer, int64_t offset)
 {
-    return (char *)((uintptr_t)buffer.base + (uintptr_t)offset); /* NOLINT(*-no-int-to-ptr) */
+    return (char *)((uintptr_t)buffer.base + (uintptr_t)offset);
 }
 
 static bool is_contiguous(struct buffer buffer)
