@@ -5,9 +5,16 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define RUNS_SPECIALISED static inline __attribute__((always_inline))
+
+enum {
+    RUNS_SHORT = 64,
+    RUNS_FAR = 512,
+    RUNS_AHEAD = 48,
+};
 
 struct runs {
     char *first;
@@ -42,44 +49,87 @@ RUNS_SPECIALISED void runs_copy_one(char *to, const char *from, uint64_t length)
     }
 }
 
-RUNS_SPECIALISED void runs_loop(struct runs to, const int64_t *to_table, struct runs from,
-                                const int64_t *from_table, uint64_t length, uint64_t count)
+/* Calls `loop` with the length as its last argument, and as a constant if it is a common one. */
+#define RUNS_BY_LENGTH(length, loop, ...)                                                          \
+    switch (length) {                                                                              \
+    case 1:                                                                                        \
+        loop(__VA_ARGS__, 1);                                                                      \
+        break;                                                                                     \
+    case 2:                                                                                        \
+        loop(__VA_ARGS__, 2);                                                                      \
+        break;                                                                                     \
+    case 4:                                                                                        \
+        loop(__VA_ARGS__, 4);                                                                      \
+        break;                                                                                     \
+    case 8:                                                                                        \
+        loop(__VA_ARGS__, 8);                                                                      \
+        break;                                                                                     \
+    case 16:                                                                                       \
+        loop(__VA_ARGS__, 16);                                                                     \
+        break;                                                                                     \
+    default:                                                                                       \
+        loop(__VA_ARGS__, length);                                                                 \
+    }
+
+RUNS_SPECIALISED void runs_step(struct runs *to, struct runs *from, uint64_t length)
 {
-    for (int64_t i = 0; i < (int64_t)count; i++)
-        runs_copy_one(to.first + (to_table ? to_table[i] : i * to.stride),
-                      from.first + (from_table ? from_table[i] : i * from.stride), length);
+    runs_copy_one(to->first, from->first, length);
+    to->first += to->stride;
+    from->first += from->stride;
 }
 
-RUNS_SPECIALISED void runs_by_length(struct runs to, const int64_t *to_table, struct runs from,
-                                     const int64_t *from_table, uint64_t length, uint64_t count)
+RUNS_SPECIALISED void runs_strided(struct runs to, struct runs from, uint64_t count,
+                                   uint64_t length)
 {
-    if (length == 8)
-        runs_loop(to, to_table, from, from_table, 8, count);
-    else if (length == 4)
-        runs_loop(to, to_table, from, from_table, 4, count);
-    else if (length == 16)
-        runs_loop(to, to_table, from, from_table, 16, count);
-    else
-        runs_loop(to, to_table, from, from_table, length, count);
+    /* The CPU's own prefetchers stop at each page. Ours stay inside the range, because another
+     * thread may be writing what lies beyond. */
+    if (length <= RUNS_SHORT && count > RUNS_AHEAD) {
+        struct runs ahead = llabs(from.stride) > llabs(to.stride) ? from : to;
+        if (llabs(ahead.stride) >= RUNS_FAR) {
+            ahead.first += RUNS_AHEAD * ahead.stride;
+#pragma GCC unroll 4
+            for (; count > RUNS_AHEAD; count--, ahead.first += ahead.stride) {
+                __builtin_prefetch(ahead.first);
+                runs_step(&to, &from, length);
+            }
+        }
+    }
+#pragma GCC unroll 4
+    for (; count; count--)
+        runs_step(&to, &from, length);
+}
+
+RUNS_SPECIALISED void runs_gathered(char *packed, const char *memory, const int64_t *offsets,
+                                    uint64_t count, uint64_t length)
+{
+#pragma GCC unroll 4
+    for (uint64_t i = 0; i < count; i++)
+        runs_copy_one(packed + i * length, memory + offsets[i], length);
+}
+
+RUNS_SPECIALISED void runs_scattered(char *memory, const int64_t *offsets, const char *packed,
+                                     uint64_t count, uint64_t length)
+{
+#pragma GCC unroll 4
+    for (uint64_t i = 0; i < count; i++)
+        runs_copy_one(memory + offsets[i], packed + i * length, length);
 }
 
 static void runs_copy(struct runs to, struct runs from, uint64_t length, uint64_t count)
 {
-    runs_by_length(to, NULL, from, NULL, length, count);
+    RUNS_BY_LENGTH(length, runs_strided, to, from, count)
 }
 
-static void runs_gather(char *packed, char *memory, const int64_t *offsets, uint64_t length,
+static void runs_gather(char *packed, const char *memory, const int64_t *offsets, uint64_t length,
                         uint64_t count)
 {
-    runs_by_length((struct runs){packed, (int64_t)length}, NULL, (struct runs){memory, 0}, offsets,
-                   length, count);
+    RUNS_BY_LENGTH(length, runs_gathered, packed, memory, offsets, count)
 }
 
-static void runs_scatter(char *memory, const int64_t *offsets, char *packed, uint64_t length,
+static void runs_scatter(char *memory, const int64_t *offsets, const char *packed, uint64_t length,
                          uint64_t count)
 {
-    runs_by_length((struct runs){memory, 0}, offsets, (struct runs){packed, (int64_t)length}, NULL,
-                   length, count);
+    RUNS_BY_LENGTH(length, runs_scattered, memory, offsets, packed, count)
 }
 
 #endif
