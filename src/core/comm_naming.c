@@ -9,6 +9,14 @@
 /* The ticket of a process whose parent is unknown. It beats all others. */
 #define VETO INT64_MAX
 
+bool partix_comm_is_known(MPI_Comm handle)
+{
+    struct comm *comm = comm_acquire(handle);
+    bool known = comm != NULL;
+    comm_release(comm);
+    return known;
+}
+
 static bool next_child_id(MPI_Comm parent, struct comm_id *id)
 {
     struct comm *comm = comm_acquire(parent);
@@ -52,12 +60,9 @@ static int64_t draw_ticket(MPI_Comm parent)
 {
     static _Atomic int64_t drawn;
 
-    if (parent != MPI_COMM_NULL) {
-        struct comm *comm = comm_acquire(parent);
-        if (!comm)
-            return VETO;
-        comm_release(comm);
-    }
+    if (parent != MPI_COMM_NULL && !partix_comm_is_known(parent))
+        return VETO;
+
     int rank = 0;
     int size = 0;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -12,6 +12,9 @@
 
 #include <partix/compiler.h>
 
+/* The answer is the same on all members. */
+PARTIX_API bool partix_comm_is_known(MPI_Comm handle);
+
 /* After a constructor that all members of the parent call. Local. */
 PARTIX_API int partix_comm_derive(int code, MPI_Comm parent, const MPI_Comm *child,
                                   const char *call);

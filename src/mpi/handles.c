@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "mpi/handles.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include <partix-mpi.h>
+
+#include "mpi/library.h"
+
+enum { FIRST_SLOTS = 256 };
+
+static struct handle_slot first_slots[FIRST_SLOTS];
+static struct handle_table first_table = {.mask = FIRST_SLOTS - 1, .slots = first_slots};
+struct handle_table *_Atomic handle_table = &first_table;
+
+static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
+static size_t used_slots;
+
+/* The slot that holds the token, or the one where it belongs. */
+static struct handle_slot *slot_for(const struct handle_table *table, uintptr_t token)
+{
+    for (size_t i = handle_hash(token);; i++) {
+        struct handle_slot *slot = &table->slots[i & table->mask];
+        if (slot->token == token || slot->token == 0)
+            return slot;
+    }
+}
+
+static bool grow(void)
+{
+    struct handle_table *old = handle_table;
+    size_t size = 2 * (old->mask + 1);
+    struct handle_table *table = calloc(1, sizeof *table + size * sizeof *table->slots);
+    if (!table)
+        return false;
+    *table = (struct handle_table){size - 1, (struct handle_slot *)(table + 1), old};
+    for (size_t i = 0; i <= old->mask; i++)
+        if (old->slots[i].token != 0)
+            *slot_for(table, old->slots[i].token) = old->slots[i];
+    atomic_store_explicit(&handle_table, table, memory_order_release);
+    return true;
+}
+
+static bool insert(uintptr_t token, MPIX_Request request)
+{
+    pthread_mutex_lock(&writers);
+    /* A sparse table lets an ordinary request miss on its first probe. */
+    bool room = used_slots <= handle_table->mask / 8 || grow();
+    if (room) {
+        struct handle_slot *slot = slot_for(handle_table, token);
+        used_slots += slot->token == 0;
+        slot->request = request;
+        slot->token = token;
+    }
+    pthread_mutex_unlock(&writers);
+    return room;
+}
+
+int handle_create(MPIX_Request request, MPI_Comm comm, MPI_Request *handle)
+{
+    MPI_Request token;
+    int code = PMPI_Recv_init(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, &token);
+    if (code != MPI_SUCCESS)
+        return code;
+    if (!insert((uintptr_t)token, request)) {
+        library.MPI_Request_free(&token);
+        return raise_out_of_memory(comm);
+    }
+    *handle = token;
+    return MPI_SUCCESS;
+}
+
+int handle_free(MPI_Request *handle)
+{
+    /* First, because the library may hand the token to another thread as soon as it is free. */
+    pthread_mutex_lock(&writers);
+    slot_for(handle_table, (uintptr_t)*handle)->request = MPIX_REQUEST_NULL;
+    pthread_mutex_unlock(&writers);
+    return library.MPI_Request_free(handle);
+}
+
+MPIX_Request partix_request_from_mpi(MPI_Request request)
+{
+    return handle_find(request);
+}
