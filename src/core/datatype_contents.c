@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "core/datatype_contents.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 /* The lengths of MPI's argument lists, and the lists. */
@@ -112,7 +113,8 @@ int contents_get(MPI_Datatype type, struct contents *contents)
         contents->type_count = envelope.type_count;
         merge_numbers(&envelope, contents->numbers);
     } else {
-        contents_free(contents);
+        free(contents->numbers);
+        free(contents->types);
     }
     free(envelope.larges);
     free(envelope.addresses);

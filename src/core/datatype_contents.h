@@ -4,7 +4,6 @@
 #define PARTIX_CORE_DATATYPE_CONTENTS_H
 
 #include <mpi.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 #if MPI_VERSION > 4 || (MPI_VERSION == 4 && MPI_SUBVERSION >= 1)

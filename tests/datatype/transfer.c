@@ -158,6 +158,7 @@ static void transfer_random_types(uint64_t seed)
     MPI_Datatype from, to;
     int from_size = random_size(&source, &from), to_size = random_size(&source, &to);
     int unit = from_size / greatest_divisor(from_size, to_size) * to_size;
+    CHECK(unit > 0);
     /* Some are large enough for a route to cut them up in the middle of a run. */
     int size = unit * random_between(&source, 1, 1 + (seed % 5 ? 4096 : 400000) / unit);
     struct side send = random_split(&source, from, size / from_size);
