@@ -3,7 +3,8 @@
 #   mpi_tests += {'name': 'semantics-rules', 'sources': files('rules.c'), 'routes': every_route,
 #                 'apis': both_apis}
 #
-#   name          The program's name. The part before the first hyphen is the suite.
+#   name          The program's name. The part before the first hyphen is the suite. Entries with
+#                 one name share the first one's program.
 #   sources       C and C++ files.
 #   cuda_sources  CUDA files. Without nvcc the test is reported as skipped.
 #   command       In place of sources: a program and its arguments, from elsewhere in the build.
@@ -46,8 +47,12 @@ if not is_variable('partix_dep')
 endif
 
 subdir('support')
+subdir('semantics')
+subdir('random')
+subdir('properties')
 
 sh = find_program('sh')
+test_programs = {}
 foreach entry : mpi_tests
   name = entry['name']
   suite = name.split('-')[0]
@@ -61,9 +66,8 @@ foreach entry : mpi_tests
       continue
     endif
 
-    if 'command' in entry
-      command = entry['command']
-    else
+    program = api == 'mpix' ? name : f'@name@-@api@'
+    if 'command' not in entry and program not in test_programs
       sources = [entry.get('sources', [])]
       dependencies = [test_support[api], entry.get('dependencies', [])]
       if 'cuda_sources' in entry
@@ -72,10 +76,12 @@ foreach entry : mpi_tests
         sources += cuda_object.process(entry['cuda_sources'], extra_args: cuda_args)
         dependencies += cudart
       endif
-      command = executable(api == 'mpix' ? name : f'@name@-@api@', sources,
-                           dependencies: dependencies,
-                           include_directories: entry.get('include_directories', []))
+      test_programs += {
+        program: executable(program, sources, dependencies: dependencies,
+                            include_directories: entry.get('include_directories', [])),
+      }
     endif
+    command = 'command' in entry ? entry['command'] : test_programs[program]
 
     rank_counts = []
     rank_counts += entry.get('ranks', 2)

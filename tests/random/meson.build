@@ -1,0 +1,12 @@
+# For a longer run: mpiexec -n 3 tests/random-model --seed 5000 --episodes 100000
+random_model = {'name': 'random-model',
+                'sources': files('end.c', 'episode.c', 'main.c', 'plan.c', 'shape.c')}
+
+mpi_tests += [
+  random_model + {'routes': every_route,
+                  'variants': {'multiple': ['--seed', '1', '--episodes', '150'],
+                               'funneled': ['--seed', '1001', '--episodes', '100', '--funneled']}},
+  random_model + {'routes': every_route, 'apis': ['standard'],
+                  'args': ['--seed', '2001', '--episodes', '100']},
+  random_model + {'ranks': [1, 3], 'args': ['--seed', '3001', '--episodes', '40']},
+]
