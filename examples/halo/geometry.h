@@ -127,6 +127,7 @@ HALO_INLINE struct tile tile_at(const struct geometry *g, int index)
 
     struct tile tile;
     for (int axis = X; axis < AXES; axis++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the layer that holds a tile has some. */
         tile.low[axis] = (first[axis] + index % count[axis] * pitch[axis]) * g->tile[axis];
         tile.high[axis] = lesser(tile.low[axis] + g->tile[axis], g->cells[axis]);
         index /= count[axis];

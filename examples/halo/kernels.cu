@@ -29,16 +29,26 @@ static_assert(WARPS >= FACES, "a restarting block needs a warp for each face");
 __device__ __forceinline__ void relax_column(const geometry &g, const double *from, double *to,
                                              int height)
 {
+    const ptrdiff_t north = g.stride[Y];
     const ptrdiff_t up = g.stride[Z];
+    double below = from[-up];
+    double centre = *from;
+
     for (; height >= BATCH; height -= BATCH, from += BATCH * up, to += BATCH * up) {
         double results[BATCH];
 #pragma unroll
-        for (int i = 0; i < BATCH; i++)
-            results[i] = jacobi_at(&g, from + i * up);
+        for (int i = 0; i < BATCH; i++) {
+            const double *cell = from + i * up;
+            const double above = cell[up];
+            results[i] = jacobi(cell[-1], cell[1], cell[-north], cell[north], below, above);
+            below = centre;
+            centre = above;
+        }
 #pragma unroll
         for (int i = 0; i < BATCH; i++)
             to[i * up] = results[i];
     }
+#pragma unroll 1
     for (; height > 0; height--, from += up, to += up)
         *to = jacobi_at(&g, from);
 }

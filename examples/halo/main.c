@@ -149,7 +149,7 @@ static int run_on(const struct domain *domain, const struct options *options)
     int on_gpu = job.solver != NULL;
     int gpu_ranks;
     MPI_Allreduce(&on_gpu, &gpu_ranks, 1, MPI_INT, MPI_SUM, domain->comm);
-    if (!on_gpu)
+    if (!job.solver)
         job.solver = cpu_solver_create(domain, options);
 
     int status;
