@@ -47,6 +47,7 @@ if not is_variable('partix_dep')
 endif
 
 subdir('support')
+subdir('gpu')
 subdir('examples')
 subdir('semantics')
 subdir('random')
