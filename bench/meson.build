@@ -8,3 +8,4 @@ if not is_variable('partix_dep')
 endif
 
 subdir('host')
+subdir('gpu')
