@@ -14,10 +14,10 @@ if have_cuda
   if get_option('werror')
     nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
   endif
-  foreach arch : get_option('cuda_arch')
+  foreach arch : get_option('gpu_arch')
     nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
   endforeach
-  nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('cuda_arch')[-1])
+  nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('gpu_arch')[-1])
 
   # Programs list cuda_object.process('x.cu') among their sources and depend on cudart.
   cuda_object = generator(nvcc, output: '@BASENAME@.cu.o', depfile: '@BASENAME@.cu.d',
@@ -27,4 +27,20 @@ if have_cuda
     dependencies: [cuda_headers, threads, dl, cc.find_library('rt'),
                    cc.find_library('cudart_static', dirs: cuda_root / 'lib64', static: true)],
     link_args: '-lstdc++')
+endif
+
+gpu_includes = include_directories('.')
+if have_cuda
+  fatbin = custom_target('kernels.fatbin', input: 'kernels.cu', output: 'kernels.fatbin',
+                         depfile: 'kernels.d',
+                         command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-fatbin', '@INPUT@',
+                                   '-o', '@OUTPUT@'])
+  embedded = custom_target('kernels.c', input: fatbin, output: 'kernels.c', capture: true,
+                           command: [cuda_root / 'bin' / 'bin2c', '--const', '--type', 'longlong',
+                                     '--name', 'partix_kernels', '@INPUT@'])
+  gpu_sources = [files('context.c', 'driver.c'), embedded]
+  gpu_dependencies = [cuda_headers]
+else
+  gpu_sources = files('none.c')
+  gpu_dependencies = []
 endif

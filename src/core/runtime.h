@@ -12,4 +12,7 @@ void runtime_stop(void);
 
 bool runtime_running(void);
 
+/* Lets the MPI library progress its own operations. */
+void runtime_progress_mpi(void);
+
 #endif

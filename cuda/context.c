@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "context.h"
+
+#include "base/shm.h"
+#include "base/util.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+/* Giving memory back synchronises the device, so this much is kept for later requests. */
+#define IDLE_LIMIT (256 * MIB)
+
+extern const unsigned long long partix_kernels[]; /* the fat binary of kernels.cu */
+
+struct driver driver;
+static bool driver_loaded;
+static struct gpu *gpus;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+/* cuda.h maps each name to the version of the function that it declares. */
+#define SYMBOL(name) #name
+#define RESOLVE(name) complete &= (*(void **)&driver.name = dlsym(library, SYMBOL(name))) != NULL;
+
+static void load_driver(void)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!library)
+        return;
+    bool complete = true;
+    DRIVER_FUNCTIONS(RESOLVE)
+    driver_loaded = complete;
+}
+
+static bool have_driver(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_driver);
+    return driver_loaded;
+}
+
+CUstreamCaptureMode gpu_enter(struct gpu *gpu)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    driver.cuCtxPushCurrent(gpu->context);
+    driver.cuThreadExchangeStreamCaptureMode(&mode);
+    return mode;
+}
+
+int gpu_leave(CUstreamCaptureMode mode, CUresult result)
+{
+    CUcontext popped;
+    driver.cuThreadExchangeStreamCaptureMode(&mode);
+    driver.cuCtxPopCurrent(&popped);
+    return (int)result;
+}
+
+int gpu_pin(struct gpu *gpu, void *address, uint64_t size)
+{
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    return gpu_leave(mode, driver.cuMemHostRegister(address, size, CU_MEMHOSTREGISTER_DEVICEMAP));
+}
+
+void gpu_unpin(struct gpu *gpu, void *address)
+{
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    gpu_leave(mode, driver.cuMemHostUnregister(address));
+}
+
+static bool map_pinned(struct heap *heap, struct slab *slab)
+{
+    slab->base = shm_alloc(slab->size);
+    if (slab->base &&
+        gpu_pin(CONTAINER_OF(heap, struct gpu, pinned_heap), slab->base, slab->size) == 0)
+        return true;
+    shm_free(slab->base);
+    return false;
+}
+
+static void unmap_pinned(struct heap *heap, const struct slab *slab)
+{
+    gpu_unpin(CONTAINER_OF(heap, struct gpu, pinned_heap), slab->base);
+    shm_free(slab->base);
+}
+
+static bool map_device(struct heap *heap, struct slab *slab)
+{
+    CUdeviceptr base = 0;
+    CUstreamCaptureMode mode = gpu_enter(CONTAINER_OF(heap, struct gpu, device_heap));
+    int error = gpu_leave(mode, driver.cuMemAlloc(&base, slab->size));
+    slab->base = (char *)base;
+    return error == 0;
+}
+
+static void unmap_device(struct heap *heap, const struct slab *slab)
+{
+    CUstreamCaptureMode mode = gpu_enter(CONTAINER_OF(heap, struct gpu, device_heap));
+    gpu_leave(mode, driver.cuMemFree((CUdeviceptr)slab->base));
+}
+
+static bool alive(const struct gpu *gpu)
+{
+    unsigned long long id;
+    return driver.cuCtxGetId(gpu->context, &id) == CUDA_SUCCESS && id == gpu->context_id;
+}
+
+void gpu_trim(void)
+{
+    pthread_mutex_lock(&mutex);
+    for (struct gpu *gpu = gpus; gpu; gpu = gpu->next) {
+        if (alive(gpu)) {
+            heap_trim(&gpu->pinned_heap, IDLE_LIMIT);
+            heap_trim(&gpu->device_heap, IDLE_LIMIT);
+        }
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+static int set_up(struct gpu *gpu)
+{
+    int lowest, highest = 0, same_addresses = 0;
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    CUresult result = driver.cuCtxGetDevice(&gpu->device);
+    if (!result)
+        result = driver.cuDeviceGetAttribute(
+            &same_addresses, CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM,
+            gpu->device);
+    if (!result)
+        result = same_addresses ? driver.cuCtxGetStreamPriorityRange(&lowest, &highest)
+                                : CUDA_ERROR_NOT_SUPPORTED;
+    for (int lane = 0; lane < GPU_LANES && !result; lane++)
+        result =
+            driver.cuStreamCreateWithPriority(&gpu->lanes[lane], CU_STREAM_NON_BLOCKING, highest);
+    return gpu_leave(mode, result);
+}
+
+/* What is set up for a context lasts as long as the process: the context may die before we do. */
+static int gpu_of_context(CUcontext context, struct gpu **found)
+{
+    unsigned long long id = 0;
+    int error = (int)driver.cuCtxGetId(context, &id);
+    pthread_mutex_lock(&mutex);
+    struct gpu *gpu = gpus;
+    while (gpu && gpu->context_id != id)
+        gpu = gpu->next;
+    if (!gpu && !error) {
+        gpu = malloc(sizeof *gpu);
+        if (gpu)
+            *gpu = (struct gpu){
+                .next = gpus,
+                .context = context,
+                .context_id = id,
+                .device_heap = {map_device, unmap_device, .mutex = PTHREAD_MUTEX_INITIALIZER},
+                .pinned_heap = {map_pinned, unmap_pinned, .mutex = PTHREAD_MUTEX_INITIALIZER}};
+        error = gpu ? set_up(gpu) : CUDA_ERROR_OUT_OF_MEMORY;
+        if (error)
+            free(gpu);
+        else
+            gpus = gpu;
+    }
+    pthread_mutex_unlock(&mutex);
+    *found = error ? NULL : gpu;
+    return error;
+}
+
+/* The runtime API works in a device's primary context. */
+static int gpu_of_ordinal(int ordinal, struct gpu **gpu)
+{
+    CUdevice device;
+    CUcontext context = NULL;
+    CUresult result = driver.cuDeviceGet(&device, ordinal);
+    if (!result)
+        result = driver.cuDevicePrimaryCtxRetain(&context, device);
+    return result ? (int)result : gpu_of_context(context, gpu);
+}
+
+int gpu_of_pointer(const void *address, struct gpu **gpu)
+{
+    *gpu = NULL;
+    unsigned type = 0, managed = 0;
+    int ordinal = 0;
+    CUcontext context = NULL;
+    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                   CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_CONTEXT,
+                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    void *values[] = {&type, &managed, &context, &ordinal};
+    /* It fails in a process that has not initialised CUDA, and so has no device memory. */
+    if (!have_driver() ||
+        driver.cuPointerGetAttributes(LENGTH(names), names, values, (CUdeviceptr)address) ||
+        (type != CU_MEMORYTYPE_DEVICE && !managed))
+        return 0;
+    /* Memory from a pool or from cuMemCreate belongs to no context. */
+    return context ? gpu_of_context(context, gpu) : gpu_of_ordinal(ordinal, gpu);
+}
+
+int gpu_current(bool initialise, struct gpu **gpu)
+{
+    *gpu = NULL;
+    CUcontext context = NULL;
+    if (!have_driver() || (initialise && driver.cuInit(0)) || driver.cuCtxGetCurrent(&context))
+        return 0;
+    if (context)
+        return gpu_of_context(context, gpu);
+    return initialise ? gpu_of_ordinal(0, gpu) : 0;
+}
+
+/* cuModuleGetFunction loads the function, so no later launch waits for lazy loading. */
+int gpu_load_kernels(struct gpu *gpu)
+{
+    static const char *const names[GPU_KERNELS] = {
+        [GPU_START] = "partix_start_kernel", [GPU_FINISH] = "partix_finish_kernel",
+        [GPU_MARK] = "partix_mark_kernel",   [GPU_CLAIM] = "partix_claim_kernel",
+        [GPU_CARRY] = "partix_carry_kernel", [GPU_SWEEP] = "partix_sweep_kernel"};
+    int error = 0;
+    pthread_mutex_lock(&mutex);
+    if (!gpu->loaded) {
+        CUmodule module;
+        CUstreamCaptureMode mode = gpu_enter(gpu);
+        CUresult result = driver.cuModuleLoadData(&module, partix_kernels);
+        for (int kernel = 0; kernel < GPU_KERNELS && !result; kernel++)
+            result = driver.cuModuleGetFunction(&gpu->kernels[kernel], module, names[kernel]);
+        error = gpu_leave(mode, result);
+        gpu->loaded = !error;
+    }
+    pthread_mutex_unlock(&mutex);
+    return error;
+}

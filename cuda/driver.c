@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* gpu.h on the CUDA driver API. */
+#include "base/util.h"
+#include "context.h"
+#include "kernels.h"
+
+#include <string.h>
+
+static const char *explain(int error)
+{
+    const char *text = NULL;
+    driver.cuGetErrorString((CUresult)error, &text);
+    return text ? text : "unknown error";
+}
+
+static void *allocate(struct gpu *gpu, uint64_t size)
+{
+    return heap_alloc(&gpu->device_heap, size);
+}
+
+static void *allocate_pinned(struct gpu *gpu, uint64_t size)
+{
+    return heap_alloc(&gpu->pinned_heap, size);
+}
+
+static void release(struct gpu *gpu, void *block)
+{
+    heap_free(&gpu->device_heap, block);
+}
+
+static void release_pinned(struct gpu *gpu, void *block)
+{
+    heap_free(&gpu->pinned_heap, block);
+}
+
+static int upload(struct gpu *gpu, void *to, const void *from, uint64_t size)
+{
+    CUstream stream = gpu->lanes[GPU_LANE_IN];
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    CUresult result = driver.cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, size, stream);
+    return gpu_leave(mode, result ? result : driver.cuStreamSynchronize(stream));
+}
+
+static int copy(struct gpu *gpu, enum gpu_lane lane, const struct gpu_rows *rows)
+{
+    CUDA_MEMCPY2D plane = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                           .srcDevice = (CUdeviceptr)rows->from,
+                           .srcPitch = rows->from_pitch,
+                           .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                           .dstDevice = (CUdeviceptr)rows->to,
+                           .dstPitch = rows->to_pitch,
+                           .WidthInBytes = rows->width,
+                           .Height = rows->rows};
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    return gpu_leave(mode, rows->rows > 1 ? driver.cuMemcpy2DAsync(&plane, gpu->lanes[lane])
+                                          : driver.cuMemcpyAsync(plane.dstDevice, plane.srcDevice,
+                                                                 rows->width, gpu->lanes[lane]));
+}
+
+/* By default the write is fenced behind the lane's earlier work. */
+static int write_word(struct gpu *gpu, enum gpu_lane lane, uint64_t *word, uint64_t value)
+{
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    return gpu_leave(mode, driver.cuStreamWriteValue64(gpu->lanes[lane], (CUdeviceptr)word, value,
+                                                       CU_STREAM_WRITE_VALUE_DEFAULT));
+}
+
+static CUstream lane_of(struct gpu *gpu, enum gpu_lane lane)
+{
+    return gpu->lanes[lane];
+}
+
+static int launch(struct gpu *gpu, enum gpu_kernel kernel, CUstream stream,
+                  const unsigned blocks[2], void *argument)
+{
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    return gpu_leave(mode, driver.cuLaunchKernel(gpu->kernels[kernel], blocks[0], blocks[1], 1,
+                                                 KERNEL_THREADS, 1, 1, 0, stream, &argument, NULL));
+}
+
+static int capturing(struct gpu *gpu, CUstream stream, bool *answer)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    int error = gpu_leave(mode, driver.cuStreamIsCapturing(stream, &status));
+    *answer = status != CU_STREAM_CAPTURE_STATUS_NONE;
+    return error;
+}
+
+static int tie_to_graph(struct gpu *gpu, CUstream stream, void (*gone)(void *), void *context)
+{
+    CUstreamCaptureStatus status;
+    CUgraph graph = NULL;
+    CUuserObject object;
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    CUresult result =
+        driver.cuUserObjectCreate(&object, context, gone, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+    if (result) {
+        gone(context);
+        return gpu_leave(mode, result);
+    }
+#if CUDA_VERSION >= 13000
+    result = driver.cuStreamGetCaptureInfo(stream, &status, NULL, &graph, NULL, NULL, NULL);
+#else
+    result = driver.cuStreamGetCaptureInfo(stream, &status, NULL, &graph, NULL, NULL);
+#endif
+    if (!result)
+        result = driver.cuGraphRetainUserObject(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
+    if (result)
+        driver.cuUserObjectRelease(object, 1);
+    return gpu_leave(mode, result);
+}
+
+static int record(struct gpu *gpu, CUevent *event, CUstream stream)
+{
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    CUresult result = *event ? CUDA_SUCCESS : driver.cuEventCreate(event, CU_EVENT_DISABLE_TIMING);
+    return gpu_leave(mode, result ? result : driver.cuEventRecord(*event, stream));
+}
+
+static void outwait(struct gpu *gpu, CUevent event)
+{
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    driver.cuEventSynchronize(event);
+    gpu_leave(mode, driver.cuEventDestroy(event));
+}
+
+static struct gpu_identity identity_of(CUdevice device)
+{
+    CUuuid uuid = {{0}};
+    struct gpu_identity identity;
+    driver.cuDeviceGetUuid(&uuid, device);
+    memcpy(identity.uuid, uuid.bytes, sizeof identity.uuid);
+    return identity;
+}
+
+static struct gpu_identity identity(struct gpu *gpu)
+{
+    return identity_of(gpu->device);
+}
+
+static bool reaches(struct gpu *gpu, const struct gpu_identity *wanted)
+{
+    int count = 0, atomics = 0;
+    driver.cuDeviceGetCount(&count);
+    for (int ordinal = 0; ordinal < count; ordinal++) {
+        CUdevice device;
+        driver.cuDeviceGet(&device, ordinal);
+        struct gpu_identity found = identity_of(device);
+        if (memcmp(&found, wanted, sizeof found) != 0)
+            continue;
+        return device == gpu->device ||
+               (driver.cuDeviceGetP2PAttribute(&atomics,
+                                               CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED,
+                                               gpu->device, device) == CUDA_SUCCESS &&
+                atomics);
+    }
+    return false;
+}
+
+static int export_memory(struct gpu *gpu, const void *address, uint64_t size,
+                         struct gpu_export *place)
+{
+    unsigned capable = 0;
+    CUdeviceptr base = 0;
+    size_t extent = 0;
+    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE,
+                                   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                   CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    void *values[] = {&capable, &base, &extent};
+    CUipcMemHandle handle = {{0}};
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    CUresult result =
+        driver.cuPointerGetAttributes(LENGTH(names), names, values, (CUdeviceptr)address);
+    place->offset = (CUdeviceptr)address - base;
+    if (!result)
+        result = capable && place->offset + size <= extent ? driver.cuIpcGetMemHandle(&handle, base)
+                                                           : CUDA_ERROR_NOT_SUPPORTED;
+    memcpy(place->handle, handle.reserved, sizeof place->handle);
+    return gpu_leave(mode, result);
+}
+
+/* The driver counts the references to a handle that is opened more than once. */
+static int import_memory(struct gpu *gpu, const struct gpu_export *place, char **base)
+{
+    CUipcMemHandle handle;
+    CUdeviceptr opened = 0;
+    memcpy(handle.reserved, place->handle, sizeof handle.reserved);
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    int error = gpu_leave(
+        mode, driver.cuIpcOpenMemHandle(&opened, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
+    *base = error ? NULL : (char *)opened;
+    return error;
+}
+
+static void close_import(struct gpu *gpu, char *base)
+{
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    gpu_leave(mode, driver.cuIpcCloseMemHandle((CUdeviceptr)base));
+}
+
+const struct gpu_calls gpu_calls = {
+    .of_pointer = gpu_of_pointer,
+    .current = gpu_current,
+    .explain = explain,
+    .load_kernels = gpu_load_kernels,
+    .allocate = allocate,
+    .allocate_pinned = allocate_pinned,
+    .release = release,
+    .release_pinned = release_pinned,
+    .trim = gpu_trim,
+    .upload = upload,
+    .copy = copy,
+    .write = write_word,
+    .lane = lane_of,
+    .launch = launch,
+    .capturing = capturing,
+    .tie_to_graph = tie_to_graph,
+    .record = record,
+    .outwait = outwait,
+    .identity = identity,
+    .reaches = reaches,
+    .export_memory = export_memory,
+    .import_memory = import_memory,
+    .close_import = close_import,
+    .pin = gpu_pin,
+    .unpin = gpu_unpin,
+};

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * All that partix asks of CUDA. Calls return 0 or a driver error, and work on any thread.
+ *
+ * Any of them may block behind a running kernel, so none is made under the engine's lock or on the
+ * progress thread. The exceptions are `release` and `release_pinned`, which only keep books.
+ */
+#ifndef PARTIX_CUDA_GPU_H
+#define PARTIX_CUDA_GPU_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct gpu; /* one CUDA context */
+struct CUstream_st;
+struct CUevent_st;
+
+/* Our own streams, which never wait for the user's. */
+enum gpu_lane { GPU_LANE_OUT, GPU_LANE_IN, GPU_LANE_SWEEP, GPU_LANES };
+
+enum gpu_kernel { GPU_START, GPU_FINISH, GPU_MARK, GPU_CLAIM, GPU_CARRY, GPU_SWEEP, GPU_KERNELS };
+
+struct gpu_rows {
+    char *to;
+    const char *from;
+    uint64_t to_pitch, from_pitch, width, rows;
+};
+
+struct gpu_identity {
+    char uuid[16];
+};
+
+/* Where another process finds a device address. */
+struct gpu_export {
+    char handle[64];
+    uint64_t offset;
+};
+
+struct gpu_calls {
+    /* The context of device or managed memory. NULL for any other address. */
+    int (*of_pointer)(const void *address, struct gpu **gpu);
+
+    /* The calling thread's context. NULL if there is no GPU, or if the process has not used CUDA
+     * and `initialise` is false. */
+    int (*current)(bool initialise, struct gpu **gpu);
+
+    const char *(*explain)(int error);
+    int (*load_kernels)(struct gpu *gpu);
+
+    /* Pinned memory is also shared memory, and has one address for the host and the device. */
+    void *(*allocate)(struct gpu *gpu, uint64_t size);
+    void *(*allocate_pinned)(struct gpu *gpu, uint64_t size);
+    void (*release)(struct gpu *gpu, void *block);
+    void (*release_pinned)(struct gpu *gpu, void *block);
+    void (*trim)(void);
+
+    /* Returns when the bytes are on the device. */
+    int (*upload)(struct gpu *gpu, void *to, const void *from, uint64_t size);
+
+    /* In the order of the lane; neither needs a multiprocessor. */
+    int (*copy)(struct gpu *gpu, enum gpu_lane lane, const struct gpu_rows *rows);
+    int (*write)(struct gpu *gpu, enum gpu_lane lane, uint64_t *word, uint64_t value);
+
+    struct CUstream_st *(*lane)(struct gpu *gpu, enum gpu_lane lane);
+    int (*launch)(struct gpu *gpu, enum gpu_kernel kernel, struct CUstream_st *stream,
+                  const unsigned blocks[2], void *argument);
+
+    /* Whether the stream is being captured. */
+    int (*capturing)(struct gpu *gpu, struct CUstream_st *stream, bool *capturing);
+
+    /* Has `gone` called, on some thread, once the graph being captured and all its copies are.
+     * If this fails, it is called too. */
+    int (*tie_to_graph)(struct gpu *gpu, struct CUstream_st *stream, void (*gone)(void *),
+                        void *context);
+
+    /* Records an event, which is created if it is NULL. Waits for one, and destroys it. */
+    int (*record)(struct gpu *gpu, struct CUevent_st **event, struct CUstream_st *stream);
+    void (*outwait)(struct gpu *gpu, struct CUevent_st *event);
+
+    /* Whether kernels can do atomic updates on the memory of the device with that identity. */
+    struct gpu_identity (*identity)(struct gpu *gpu);
+    bool (*reaches)(struct gpu *gpu, const struct gpu_identity *identity);
+
+    int (*export_memory)(struct gpu *gpu, const void *address, uint64_t size,
+                         struct gpu_export *place);
+    int (*import_memory)(struct gpu *gpu, const struct gpu_export *place, char **base);
+    void (*close_import)(struct gpu *gpu, char *base);
+
+    int (*pin)(struct gpu *gpu, void *address, uint64_t size);
+    void (*unpin)(struct gpu *gpu, void *address);
+};
+
+extern const struct gpu_calls gpu_calls;
+
+#endif

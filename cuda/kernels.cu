@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The library's own kernels. They are built into a fat binary, which context.c loads. */
+#include "kernels.h"
+
+#define KERNEL extern "C" __global__ __launch_bounds__(KERNEL_THREADS) void
+
+static __device__ partix_worker this_thread()
+{
+    return {blockIdx.x * KERNEL_THREADS + threadIdx.x, gridDim.x * KERNEL_THREADS, PARTIX_THREAD};
+}
+
+static __device__ partix_worker this_warp()
+{
+    return {blockIdx.x * KERNEL_WARPS + threadIdx.x / 32, gridDim.x * KERNEL_WARPS, PARTIX_WARP};
+}
+
+KERNEL partix_start_kernel(const __grid_constant__ round_batch batch)
+{
+    if (static_cast<int>(threadIdx.x) < batch.count)
+        start_round(batch.views[threadIdx.x], batch.counted);
+}
+
+/* One row of blocks per request. The last block to leave finishes the round. */
+KERNEL partix_finish_kernel(const __grid_constant__ round_batch batch)
+{
+    const partix_view *view = batch.views[blockIdx.y];
+    uint64_t round = drain_round(view, this_warp());
+    __syncthreads();
+    if (threadIdx.x != 0)
+        return;
+    if (gridDim.x > 1) {
+        partix_fence(PARTIX_GPU);
+        if (partix_add(&view->counters->stream_blocks, 1, PARTIX_GPU) + 1 < gridDim.x)
+            return;
+        partix_store(&view->counters->stream_blocks, 0);
+    }
+    finish_round(view, round, batch.counted);
+}
+
+KERNEL partix_mark_kernel(mark_order order)
+{
+    if (order.view->copies)
+        mark_partitions(order, this_warp());
+    else
+        mark_partitions(order, this_thread());
+}
+
+KERNEL partix_claim_kernel(mark_order order)
+{
+    claim_partitions(order, this_thread());
+}
+
+KERNEL partix_carry_kernel(mark_order order)
+{
+    carry_partitions(order, this_warp());
+}
+
+KERNEL partix_sweep_kernel(sweep_order order)
+{
+    sweep_partitions(order, this_warp());
+}

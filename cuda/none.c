@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Stands in for driver.c in a build without CUDA. Nothing else is called without a context. */
+#include "gpu.h"
+
+static int of_pointer(const void *address, struct gpu **gpu)
+{
+    (void)address;
+    *gpu = NULL;
+    return 0;
+}
+
+static int current(bool initialise, struct gpu **gpu)
+{
+    (void)initialise;
+    return of_pointer(NULL, gpu);
+}
+
+const struct gpu_calls gpu_calls = {.of_pointer = of_pointer, .current = current};

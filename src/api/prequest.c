@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Prequests, and the stream operations that use them. */
+#include "core/prequest.h"
+#include "api/report.h"
+#include "core/engine.h"
+#include "core/stream.h"
+
+#include <partix.h>
+
+static int create(struct partix_request *request, bool for_cuda, MPIX_Prequest *prequest)
+{
+    const char *call = "MPIX_Prequest_create";
+    if (!request)
+        return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
+    if (!prequest)
+        return REFUSE_AS(call, request, MPI_ERR_ARG, "the Prequest pointer is null");
+    struct failure failure;
+    struct trigger *trigger = prequest_create(request, for_cuda, &failure);
+    if (!trigger)
+        return comm_raise(request->comm, failure_code(call, &failure));
+    *prequest = (MPIX_Prequest){&trigger->cpu, trigger->kernel_view};
+    return MPI_SUCCESS;
+}
+
+int MPIX_Prequest_create(MPIX_Request request, MPIX_Prequest *prequest)
+{
+    return create(request, false, prequest);
+}
+
+int partix_prequest_create_cuda(MPIX_Request request, MPIX_Prequest *prequest)
+{
+    return create(request, true, prequest);
+}
+
+/* What a Prequest points to belongs to its request, which may be gone already. */
+int MPIX_Prequest_free(MPIX_Prequest *prequest)
+{
+    if (!prequest || !prequest->host)
+        return comm_raise(NULL, error_code(MPI_ERR_ARG, __func__, "the Prequest is null"));
+    *prequest = MPIX_PREQUEST_NULL;
+    return MPI_SUCCESS;
+}
+
+void partix_cpu_marked(struct partix_request *request, int partition)
+{
+    if (request->trigger->staged) {
+        lock_take(&engine_lock);
+        if (trigger_in_round(request->trigger))
+            trigger_send(request->trigger, (struct range){partition, 1});
+        progress_leave();
+    } else {
+        progress_assist();
+    }
+}
+
+bool partix_cpu_arrived(struct partix_request *request, int partition)
+{
+    if (!request_active(request))
+        return true;
+    if (request_arrived(request, partition))
+        return !request_failed(request);
+    progress_pause();
+    return false;
+}
+
+int partix_cpu_next_round(struct partix_request *request)
+{
+    if (!request_active(request))
+        return partix_refuse(&request->trigger->cpu, PARTIX_INACTIVE, 0);
+    while (!request_done(request))
+        progress_pause();
+    if (request_failed(request))
+        return MPI_ERR_OTHER;
+    lock_take(&engine_lock);
+    trigger_start(request->trigger);
+    progress_leave();
+    return MPI_SUCCESS;
+}
+
+static int check_enqueue(const char *call, struct partix_request *request, bool starts)
+{
+    if (!request)
+        return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
+    if (!request->trigger || !request->trigger->kernel_view)
+        return REFUSE_AS(call, request, MPI_ERR_REQUEST,
+                         "the request has no Prequest for a GPU; call MPIX_Prequest_create first, "
+                         "with a device selected");
+    return starts ? report_failure(call, request) : MPI_SUCCESS;
+}
+
+static int enqueue_rounds(const char *call, bool starts, int count, MPIX_Request requests[],
+                          partix_stream stream)
+{
+    int code = check_array(call, count, requests);
+    for (int i = 0; i < count && code == MPI_SUCCESS; i++)
+        code = check_enqueue(call, requests[i], starts);
+    struct failure failure;
+    if (code == MPI_SUCCESS && !stream_enqueue_rounds(starts, count, requests, stream, &failure))
+        return comm_raise(requests[0]->comm, failure_code(call, &failure));
+    return code;
+}
+
+int MPIX_Pstart_enqueue(int count, MPIX_Request requests[], partix_stream stream)
+{
+    return enqueue_rounds(__func__, true, count, requests, stream);
+}
+
+int MPIX_Pwait_enqueue(int count, MPIX_Request requests[], partix_stream stream)
+{
+    return enqueue_rounds(__func__, false, count, requests, stream);
+}
+
+int MPIX_Pready_enqueue(int low, int high, MPIX_Request request, partix_stream stream)
+{
+    int code = check_marks(__func__, request, low, high);
+    if (code == MPI_SUCCESS)
+        code = check_enqueue(__func__, request, false);
+    struct failure failure;
+    if (code == MPI_SUCCESS &&
+        !stream_enqueue_marks(request, (struct range){low, high - low + 1}, stream, &failure))
+        return comm_raise(request->comm, failure_code(__func__, &failure));
+    return code;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* How the entry points report errors and wait. */
+#ifndef PARTIX_API_REPORT_H
+#define PARTIX_API_REPORT_H
+
+#include "base/error.h"
+#include "base/util.h"
+#include "core/progress.h"
+#include "core/request.h"
+#include "core/runtime.h"
+
+/* Calls the error handler of a request's communicator, with the calling function's name. */
+#define REFUSE(request, error_class, ...)                                                          \
+    comm_raise((request) ? (request)->comm : NULL, error_code(error_class, __func__, __VA_ARGS__))
+
+/* The same for a helper that is given the name. */
+#define REFUSE_AS(call, request, error_class, ...)                                                 \
+    comm_raise((request) ? (request)->comm : NULL, error_code(error_class, call, __VA_ARGS__))
+
+static inline int failure_code(const char *call, const struct failure *failure)
+{
+    return error_code(failure->error_class, call, "%s", failure->cause);
+}
+
+/* MPI_SUCCESS, unless the request has failed. */
+static inline int report_failure(const char *call, struct partix_request *request)
+{
+    if (!UNLIKELY(request_failed(request)))
+        return MPI_SUCCESS;
+    return comm_raise(request->comm, failure_code(call, &request->link.failure));
+}
+
+static inline int check_array(const char *call, int count, const void *array)
+{
+    if (count < 0)
+        return comm_raise(NULL, error_code(MPI_ERR_COUNT, call, "count %d is negative", count));
+    if (count > 0 && !array)
+        return comm_raise(NULL, error_code(MPI_ERR_ARG, call, "the array of requests is null"));
+    return MPI_SUCCESS;
+}
+
+/* For marks on partitions `low` to `high`. */
+int check_marks(const char *call, struct partix_request *request, int low, int high);
+
+/* After a poll that found nothing. */
+static inline void keep_waiting(void)
+{
+    if (progress_pause())
+        runtime_progress_mpi();
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A queue of partition ranges. It keeps its memory, so a steady state allocates nothing. */
+#ifndef PARTIX_BASE_RANGES_H
+#define PARTIX_BASE_RANGES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct range {
+    int first, count;
+};
+
+struct ranges {
+    struct range *items;
+    size_t head, tail, capacity;
+};
+
+static inline bool ranges_empty(const struct ranges *queue)
+{
+    return queue->head == queue->tail;
+}
+
+static inline struct range ranges_front(const struct ranges *queue)
+{
+    return queue->items[queue->head];
+}
+
+/* Both return false when memory runs out. ranges_merge extends the last range if it adjoins. */
+bool ranges_append(struct ranges *queue, struct range range);
+bool ranges_merge(struct ranges *queue, struct range range);
+
+/* Removes up to `most` partitions of the first range. */
+struct range ranges_take(struct ranges *queue, int most);
+
+void ranges_free(struct ranges *queue);
+
+#endif

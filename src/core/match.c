@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "core/match.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RECEIVES, SENDS };
+
+struct send_name {
+    uint64_t world_source, id;
+};
+
+struct match_entry {
+    struct send_name name;
+    TAILQ_ENTRY(match_entry) order;
+    struct queue *queue;
+    struct match_entry *opposite;
+    void *owner; /* once started */
+    bool buried;
+};
+
+struct queue {
+    struct match_key key;
+    TAILQ_HEAD(, match_entry) sides[2];
+    struct match_entry *unopposed; /* the first of those on the longer side */
+};
+
+static void *queues, *sends;
+
+static int compare_keys(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct match_key));
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct send_name));
+}
+
+static int side_of(const struct match_entry *entry)
+{
+    return entry->name.id ? SENDS : RECEIVES;
+}
+
+static struct queue *queue_for(const struct match_key *key)
+{
+    struct queue **found = tfind(key, &queues, compare_keys);
+    if (found)
+        return *found;
+    struct queue *queue = calloc(1, sizeof *queue);
+    if (!queue)
+        return NULL;
+    queue->key = *key;
+    TAILQ_INIT(&queue->sides[RECEIVES]);
+    TAILQ_INIT(&queue->sides[SENDS]);
+    if (tsearch(queue, &queues, compare_keys))
+        return queue;
+    free(queue);
+    return NULL;
+}
+
+static void drop_if_empty(struct queue *queue)
+{
+    if (TAILQ_EMPTY(&queue->sides[RECEIVES]) && TAILQ_EMPTY(&queue->sides[SENDS])) {
+        tdelete(queue, &queues, compare_keys);
+        free(queue);
+    }
+}
+
+struct match_entry *match_add(const struct match_key *key, uint64_t send_id)
+{
+    struct queue *queue = queue_for(key);
+    if (!queue)
+        return NULL;
+    struct match_entry *entry = malloc(sizeof *entry);
+    if (entry)
+        *entry =
+            (struct match_entry){.name = {(uint64_t)key->world_source, send_id}, .queue = queue};
+    if (!entry || (send_id && !tsearch(entry, &sends, compare_names))) {
+        free(entry);
+        drop_if_empty(queue);
+        return NULL;
+    }
+    TAILQ_INSERT_TAIL(&queue->sides[side_of(entry)], entry, order);
+    if (!queue->unopposed) {
+        queue->unopposed = entry;
+    } else if (side_of(queue->unopposed) != side_of(entry)) {
+        entry->opposite = queue->unopposed;
+        entry->opposite->opposite = entry;
+        queue->unopposed = TAILQ_NEXT(entry->opposite, order);
+    }
+    return entry;
+}
+
+struct match_entry *match_find_send(int world_source, uint64_t send_id)
+{
+    struct send_name name = {(uint64_t)world_source, send_id};
+    struct match_entry **found = tfind(&name, &sends, compare_names);
+    return found ? *found : NULL;
+}
+
+static void discard(struct match_entry *entry)
+{
+    if (side_of(entry) == SENDS)
+        tdelete(entry, &sends, compare_names);
+    TAILQ_REMOVE(&entry->queue->sides[side_of(entry)], entry, order);
+    free(entry);
+}
+
+/* Decides the pair of `entry` and `other`. If a tombstone is skipped, all later pairs change, and
+ * it goes on to decide those. */
+static void resolve(struct match_entry *entry, struct match_entry *other, match_handler *matched)
+{
+    struct queue *queue = entry->queue;
+    struct match_entry *send = side_of(entry) == SENDS ? entry : other;
+    struct match_entry *receive = send == entry ? other : entry;
+    for (bool shifted = false; send && receive;) {
+        struct match_entry *next_send = TAILQ_NEXT(send, order);
+        struct match_entry *next_receive = TAILQ_NEXT(receive, order);
+        send->opposite = receive;
+        receive->opposite = send;
+        if (send->buried && receive->owner) {
+            discard(send);
+            next_receive = receive;
+            shifted = true;
+        } else if (receive->buried && send->owner) {
+            discard(receive);
+            next_send = send;
+            shifted = true;
+        } else if ((send->buried && receive->buried) || (send->owner && receive->owner)) {
+            if (send->owner)
+                matched(send->owner, receive->owner);
+            discard(send);
+            discard(receive);
+        }
+        if (!shifted)
+            break;
+        send = next_send;
+        receive = next_receive;
+        if (!send || !receive) {
+            queue->unopposed = send ? send : receive;
+            for (entry = queue->unopposed; entry && entry->opposite;
+                 entry = TAILQ_NEXT(entry, order))
+                entry->opposite = NULL;
+        }
+    }
+    drop_if_empty(queue);
+}
+
+void match_start(struct match_entry *entry, void *owner, match_handler *matched)
+{
+    entry->owner = owner;
+    resolve(entry, entry->opposite, matched);
+}
+
+void match_bury(struct match_entry *entry, match_handler *matched)
+{
+    entry->buried = true;
+    resolve(entry, entry->opposite, matched);
+}
+
+void match_close(void)
+{
+    while (queues) {
+        struct queue *queue = *(struct queue **)queues;
+        for (int side = RECEIVES; side <= SENDS; side++) {
+            for (struct match_entry *entry = TAILQ_FIRST(&queue->sides[side]), *next; entry;
+                 entry = next) {
+                next = TAILQ_NEXT(entry, order);
+                if (side == SENDS)
+                    free(entry->owner);
+                discard(entry);
+            }
+        }
+        drop_if_empty(queue);
+    }
+}

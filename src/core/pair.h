@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What a request is made of. request.h has the operations that the API calls. */
+#ifndef PARTIX_CORE_PAIR_H
+#define PARTIX_CORE_PAIR_H
+
+#include "base/lock.h"
+#include "core/comm.h"
+#include "route/link.h"
+
+/* What an init matches on. The ranks are those of the sender. */
+struct match_key {
+    struct comm_id comm;
+    int32_t source, world_source, tag, unused;
+};
+
+struct partix_request {
+    /* The lock to hold while using the request. It is the engine's as long as the progress thread
+     * has business with it. After that it is `own_lock`, or none if MPI allows one thread only. */
+    _Atomic(struct lock *) guard;
+
+    /* With a trigger, the trigger's board says which round is active, in place of `active`. */
+    _Atomic(struct trigger *) trigger;
+    atomic_bool active;
+    bool no_peer; /* MPI_PROC_NULL */
+    int partitions;
+
+    /* Per partition. Send: the low byte of the last round in which it was marked. Receive: whether
+     * Parrived_any has reported it in round `report_round`. */
+    uint8_t *stamps;
+
+    struct link link;
+    struct lock own_lock;
+
+    uint64_t report_round;
+    int report_cursor, reported;
+
+    struct comm *comm;
+    MPI_Status status;
+    struct partix_layout *layout; /* NULL if the buffer is contiguous */
+
+    /* The handshake; see pairing.c. */
+    struct match_key key;
+    enum route_kind wish;
+    struct match_entry *entry; /* a receive's place in the order of inits, until it is matched */
+    struct ranges backlog;     /* marked before the pair was linked */
+    bool freed, close_sent, peer_closed, failure_sent;
+};
+
+/* Takes the request's guard, which may change while we wait for it. */
+static inline struct lock *pair_enter(struct partix_request *request)
+{
+    for (;;) {
+        struct lock *guard = atomic_load_explicit(&request->guard, memory_order_acquire);
+        if (!guard)
+            return NULL;
+        lock_take(guard);
+        if (guard == atomic_load_explicit(&request->guard, memory_order_relaxed))
+            return guard;
+        lock_drop(guard);
+    }
+}
+
+#endif

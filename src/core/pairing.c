@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The letters of a pair, from the sender (>) and from the receiver (<):
+ *
+ *   > INIT       at Psend_init: takes a place in the receiving rank's match order
+ *   > WITHDRAW   freed without a Start
+ *   > OFFER      at the first Start: describes the buffer
+ *   < PROPOSE    both have started: the receiver's buffer, and its choice of route
+ *   > CONFIRM    the route, which is the network if the sender could not set up the proposed one
+ *   <> FAIL      the last good round, and the cause; also in place of PROPOSE or CONFIRM
+ *   <> CLOSE     freed; each side keeps what the other may touch until it has the other's CLOSE
+ */
+#include "core/pairing.h"
+
+#include "core/match.h"
+#include "route/choose.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* The body of OFFER and PROPOSE. The layout follows. */
+struct terms {
+    struct envelope envelope;
+    struct offer offer;
+    struct plan plan;
+};
+
+void pairing_post(const struct partix_request *request, enum letter_kind kind, uint64_t value,
+                  const void *body, size_t size)
+{
+    struct envelope envelope = {kind, request->link.peer_id, request->link.id, value};
+    wire_post(request->link.peer, &envelope, sizeof envelope, body, size);
+}
+
+static void post_terms(const struct partix_request *request, enum letter_kind kind,
+                       struct plan plan)
+{
+    const struct link *link = &request->link;
+    struct terms terms = {
+        {kind, link->peer_id, link->id, 0}, route_offer(link, request->wish), plan};
+    wire_post(link->peer, &terms, sizeof terms, link->buffer.layout, terms.offer.footprint);
+}
+
+bool pairing_init(struct partix_request *request)
+{
+    if (request->no_peer)
+        return true;
+    if (request->link.sends) {
+        pairing_post(request, LETTER_INIT, 0, &request->key, sizeof request->key);
+        return true;
+    }
+    request->entry = match_add(&request->key, 0);
+    return request->entry != NULL;
+}
+
+void pairing_report(struct partix_request *request)
+{
+    struct link *link = &request->link;
+    if (link->peer_id && !request->failure_sent && link_failed(link) && link->failed_here) {
+        request->failure_sent = true;
+        pairing_post(request, LETTER_FAIL, link->last_good, &link->failure, sizeof link->failure);
+    }
+}
+
+static void on_match(void *offer_letter, void *receive)
+{
+    const struct terms *terms = (const void *)((struct letter *)offer_letter)->body;
+    struct partix_request *request = receive;
+    struct link *link = &request->link;
+    request->entry = NULL;
+    link->peer_id = terms->envelope.from;
+    if (terms->offer.bytes != link->bytes)
+        link_fail(link, 0, true, MPI_ERR_TRUNCATE,
+                  "the sizes differ: rank %d sends %" PRIu64
+                  " bytes with tag %d, but the receive is "
+                  "for %" PRIu64 " bytes",
+                  request->key.source, terms->offer.bytes, request->key.tag, link->bytes);
+    if (link_failed(link))
+        pairing_report(request);
+    else
+        post_terms(request, LETTER_PROPOSE,
+                   route_propose(link, request->wish, &terms->offer, (const void *)(terms + 1)));
+    free(offer_letter);
+}
+
+void pairing_offer(struct partix_request *request)
+{
+    if (request->link.sends)
+        post_terms(request, LETTER_OFFER, (struct plan){0});
+    else
+        match_start(request->entry, request, on_match);
+}
+
+bool pairing_close(struct partix_request *request)
+{
+    struct link *link = &request->link;
+    if (request->no_peer)
+        return true;
+    if (link->round == 0) {
+        if (link->sends)
+            pairing_post(request, LETTER_WITHDRAW, 0, NULL, 0);
+        else
+            match_bury(request->entry, on_match);
+        return true;
+    }
+    /* A request that failed before it was matched stays, to pass the failure on. */
+    if (link->peer_id && !request->close_sent) {
+        request->close_sent = true;
+        pairing_post(request, LETTER_CLOSE, link->round, NULL, 0);
+    }
+    return request->close_sent && request->peer_closed;
+}
+
+static void on_proposal(struct partix_request *request, const struct terms *terms)
+{
+    struct link *link = &request->link;
+    enum route_kind kind =
+        route_accept(link, &terms->plan, &terms->offer, (const void *)(terms + 1));
+    pairing_post(request, LETTER_CONFIRM, kind, NULL, 0);
+    route_engage(link, kind);
+    while (!ranges_empty(&request->backlog))
+        link->route->send(link, ranges_take(&request->backlog, request->link.send_partitions));
+    ranges_free(&request->backlog);
+}
+
+static void read_addressed(struct partix_request *request, const struct envelope *envelope)
+{
+    struct link *link = &request->link;
+    const struct failure *failure = (const void *)(envelope + 1);
+    if (!link->peer_id)
+        link->peer_id = envelope->from;
+    if (envelope->kind == LETTER_FAIL) {
+        link_fail(link, envelope->value, false, failure->error_class,
+                  "rank %d of MPI_COMM_WORLD reports: %s", link->peer, failure->cause);
+    } else if (envelope->kind == LETTER_CLOSE) {
+        request->peer_closed = true;
+        link_fail(link, envelope->value, false, MPI_ERR_OTHER,
+                  "rank %d of MPI_COMM_WORLD freed its request after round %" PRIu64, link->peer,
+                  envelope->value);
+    } else if (link_failed(link)) {
+        return;
+    } else if (envelope->kind == LETTER_PROPOSE) {
+        on_proposal(request, (const void *)envelope);
+    } else {
+        route_engage(link, (enum route_kind)envelope->value);
+    }
+}
+
+struct partix_request *pairing_read(struct letter *letter)
+{
+    const struct envelope *envelope = (const void *)letter->body;
+    struct partix_request *request = NULL;
+    if (envelope->kind == LETTER_OFFER) {
+        match_start(match_find_send(letter->peer, envelope->from), letter, on_match);
+        return NULL;
+    }
+    if (envelope->kind == LETTER_INIT) {
+        if (!match_add((const void *)(envelope + 1), envelope->from))
+            wire_die("cannot record a peer's send", UCS_ERR_NO_MEMORY);
+    } else if (envelope->kind == LETTER_WITHDRAW) {
+        match_bury(match_find_send(letter->peer, envelope->from), on_match);
+    } else {
+        request = pairing_addressee(letter);
+        if (request)
+            read_addressed(request, envelope);
+    }
+    free(letter);
+    return request;
+}
+
+struct partix_request *pairing_addressee(const struct letter *letter)
+{
+    struct link *link = link_find(((const struct envelope *)(const void *)letter->body)->to);
+    return link ? CONTAINER_OF(link, struct partix_request, link) : NULL;
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "core/placement.h"
+
+#include "base/settings.h"
+
+#include <unistd.h>
+
+/* The n-th CPU of a set that is not empty, counting round and round. */
+static cpu_set_t nth_cpu(const cpu_set_t *set, int n)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    n %= CPU_COUNT(set);
+    for (size_t cpu = 0; CPU_COUNT(&one) == 0; cpu++) {
+        if (CPU_ISSET(cpu, set) && n-- == 0)
+            CPU_SET(cpu, &one);
+    }
+    return one;
+}
+
+struct placement placement_choose(MPI_Comm world)
+{
+    cpu_set_t own, taken, allowed, unused;
+    CPU_ZERO(&own);
+    CPU_ZERO(&allowed);
+    sched_getaffinity(0, sizeof own, &own);
+    sched_getaffinity(getppid(), sizeof allowed, &allowed);
+
+    MPI_Comm host;
+    int rank, ranks;
+    PMPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    PMPI_Comm_rank(host, &rank);
+    PMPI_Comm_size(host, &ranks);
+    PMPI_Allreduce(&own, &taken, sizeof own, MPI_BYTE, MPI_BOR, host);
+    PMPI_Comm_free(&host);
+
+    /* CPUs that the launcher may use, and to which it has bound no rank. */
+    CPU_OR(&unused, &allowed, &taken);
+    CPU_XOR(&unused, &unused, &taken);
+
+    struct placement placement = {.cpus = own,
+                                  .spare = CPU_COUNT(&own) >= 2 && CPU_COUNT(&taken) >= 2 * ranks,
+                                  .crowded = CPU_COUNT(&taken) < ranks};
+    if (settings.placement == PLACE_LISTED) {
+        placement.cpus = nth_cpu(&settings.progress_cpus, rank);
+        CPU_AND(&unused, &placement.cpus, &taken);
+        placement.spare = CPU_COUNT(&settings.progress_cpus) >= ranks &&
+                          (CPU_COUNT(&unused) == 0 || placement.spare);
+    } else if (settings.placement == PLACE_AUTO && CPU_COUNT(&unused) >= ranks) {
+        placement.cpus = unused;
+        placement.spare = true;
+    }
+    return placement;
+}

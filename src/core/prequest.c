@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "core/prequest.h"
+
+#include "core/copier.h"
+#include "core/engine.h"
+#include "core/progress.h"
+#include "core/watch.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static struct trigger *new_trigger(struct partix_request *request, struct device *device,
+                                   struct failure *failure)
+{
+    if (device && copier_start() != 0) {
+        device_destroy(device);
+        *failure = (struct failure){MPI_ERR_OTHER, "cannot start a thread for the GPU's copies"};
+        return NULL;
+    }
+    return trigger_create(request, device);
+}
+
+bool prequest_for_payload(struct partix_request *request, struct failure *failure)
+{
+    struct device *device = NULL;
+    if (!device_for_payload(request, &device, failure))
+        return false;
+    if (device)
+        request->trigger = new_trigger(request, device, failure);
+    return !device || request->trigger;
+}
+
+/* Puts the request back under the engine, for good. */
+static void install(struct partix_request *request, struct trigger *trigger)
+{
+    struct lock *guard = pair_enter(request);
+    if (guard != &engine_lock)
+        lock_take(&engine_lock);
+    trigger_take_over(trigger);
+    atomic_store_explicit(&request->trigger, trigger, memory_order_release);
+    atomic_store_explicit(&request->guard, &engine_lock, memory_order_release);
+    watch_add(trigger);
+    if (guard && guard != &engine_lock)
+        lock_drop(guard);
+    progress_leave();
+}
+
+static bool serve_kernels(struct trigger *trigger, struct failure *failure)
+{
+    struct device *device = trigger->device;
+    if (trigger->staged && !trigger->cpu.sends && trigger_active(trigger)) {
+        *failure = (struct failure){MPI_ERR_REQUEST,
+                                    "the first Prequest of a receive into device memory cannot be "
+                                    "created while the request is active"};
+        return false;
+    }
+    struct partix_view shared = trigger->cpu;
+    shared.request = NULL;
+    shared.flags = trigger->flags;
+    struct graph_count *graphs = malloc(sizeof *graphs);
+    struct partix_view *view = graphs ? device_build_view(device, &shared, failure) : NULL;
+    if (!view) {
+        free(graphs);
+        return false;
+    }
+    atomic_init(&graphs->references, 1);
+    struct direct_offer *offer = direct_make_offer(device, view);
+    lock_take(&engine_lock);
+    trigger->graphs = graphs;
+    trigger->direct.ours = offer;
+    trigger->kernel_view = device->view = view;
+    direct_poll(&trigger->direct);
+    progress_leave();
+    return true;
+}
+
+static struct trigger *create(struct partix_request *request, bool for_cuda,
+                              struct failure *failure)
+{
+    struct trigger *trigger = request->trigger;
+    if (!trigger) {
+        struct device *device = NULL;
+        if (!device_for_flags(request, for_cuda, &device, failure))
+            return NULL;
+        trigger = new_trigger(request, device, failure);
+        if (!trigger)
+            return NULL;
+        install(request, trigger);
+    } else if (for_cuda && !trigger->device) {
+        struct gpu *gpu = NULL;
+        gpu_calls.current(true, &gpu);
+        if (gpu) {
+            *failure = (struct failure){MPI_ERR_REQUEST,
+                                        "the request's first Prequest was created before CUDA was "
+                                        "in use, and serves CPU threads only"};
+            return NULL;
+        }
+    }
+    return !trigger->device || trigger->kernel_view || serve_kernels(trigger, failure) ? trigger
+                                                                                       : NULL;
+}
+
+struct trigger *prequest_create(struct partix_request *request, bool for_cuda,
+                                struct failure *failure)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    *failure = (struct failure){MPI_ERR_NO_MEM, "out of host, pinned or device memory"};
+    pthread_mutex_lock(&mutex);
+    struct trigger *trigger = create(request, for_cuda, failure);
+    pthread_mutex_unlock(&mutex);
+    return trigger;
+}
+
+/* Returns whether the GPU is free of kernels that could wait for us. */
+static bool run_errands_if_quiet(void)
+{
+    lock_take(&engine_lock);
+    bool quiet = !watch_on_gpu();
+    if (quiet)
+        direct_run_errands(&engine_lock);
+    progress_leave();
+    return quiet;
+}
+
+void prequest_run_errands(void)
+{
+    if (direct_has_errands())
+        run_errands_if_quiet();
+}
+
+void prequest_before_free(struct trigger *trigger)
+{
+    if (trigger->last_carry)
+        gpu_calls.outwait(trigger->device->gpu, trigger->last_carry);
+    trigger->last_carry = NULL;
+}
+
+void prequest_after_free(void)
+{
+    if (run_errands_if_quiet())
+        gpu_calls.trim();
+}

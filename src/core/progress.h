@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The progress thread, and how callers share the engine with it. Nothing here calls MPI. */
+#ifndef PARTIX_CORE_PROGRESS_H
+#define PARTIX_CORE_PROGRESS_H
+
+#include "core/placement.h"
+
+/* Returns an errno value. */
+int progress_start(const struct placement *placement);
+void progress_stop(void);
+
+/* Drops the engine's lock, after making sure that what the caller left gets done. */
+void progress_leave(void);
+
+/* Polls the engine once. The caller holds its lock. */
+void progress_poll(void);
+
+/* The same for a caller without the lock that waits on a flag array. It does nothing while the
+ * thread spins. */
+void progress_assist(void);
+
+/* Called after each poll that found nothing. Returns true now and then. It lets other threads have
+ * the core once a wait has grown long, and at once if cores are short. */
+bool progress_pause(void);
+
+#endif

@@ -1,0 +1,344 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "core/request.h"
+
+#include "core/engine.h"
+#include "core/pairing.h"
+#include "core/prequest.h"
+#include "core/progress.h"
+#include "core/watch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static inline void request_leave(struct lock *guard)
+{
+    if (guard == &engine_lock)
+        progress_leave();
+    else if (guard)
+        lock_drop(guard);
+}
+
+/* Enters, and lets the engine do what the request may be waiting for. That can link it, and so
+ * hand it to another guard. */
+static inline struct lock *request_enter_polling(struct partix_request *request)
+{
+    struct lock *guard = pair_enter(request);
+    if (guard != &engine_lock)
+        return guard;
+    progress_poll();
+    if (guard == atomic_load_explicit(&request->guard, memory_order_relaxed))
+        return guard;
+    progress_leave();
+    return pair_enter(request);
+}
+
+static inline struct trigger *trigger_of(const struct partix_request *request)
+{
+    return atomic_load_explicit(&request->trigger, memory_order_acquire);
+}
+
+static void describe(struct partix_request *request, const struct request_spec *spec)
+{
+    struct link *link = &request->link;
+    request->guard = &engine_lock;
+    request->no_peer = spec->rank == MPI_PROC_NULL;
+    request->partitions = spec->partitions;
+    request->stamps = (uint8_t *)(request + 1);
+    request->comm = spec->comm;
+    request->wish = spec->wish;
+    request->key = (struct match_key){.comm = comm_id(spec->comm),
+                                      .source = spec->sends ? comm_rank(spec->comm) : spec->rank,
+                                      .world_source = spec->sends ? wire.rank : spec->world_rank,
+                                      .tag = spec->tag};
+
+    link->sends = spec->sends;
+    link->peer = request->no_peer ? wire.rank : spec->world_rank;
+    link->bytes = spec->layout->size;
+    link->last_good = UINT64_MAX;
+    *(spec->sends ? &link->send_partitions : &link->receive_partitions) = spec->partitions;
+    link->buffer = (struct buffer){spec->buffer, spec->layout};
+    if (spec->layout->runs <= 1)
+        link->buffer =
+            (struct buffer){(char *)((uintptr_t)spec->buffer + (uintptr_t)spec->layout->low), NULL};
+    request->layout = spec->layout;
+
+    bool received = !spec->sends && !request->no_peer;
+    request->status.MPI_SOURCE = spec->sends ? MPI_ANY_SOURCE : spec->rank;
+    request->status.MPI_TAG = received ? spec->tag : MPI_ANY_TAG;
+    PMPI_Status_set_elements_x(&request->status, MPI_BYTE, received ? (MPI_Count)link->bytes : 0);
+    PMPI_Status_set_cancelled(&request->status, 0);
+}
+
+static bool enlist(struct partix_request *request)
+{
+    struct link *link = &request->link;
+    if (!link->sends) {
+        link->tally = calloc((size_t)link->receive_partitions, sizeof *link->tally);
+        if (!link->tally)
+            return false;
+    }
+    lock_take(&engine_lock);
+    bool registered = link_register(link);
+    bool enlisted = registered && pairing_init(request);
+    if (enlisted)
+        engine_settle(request);
+    else if (registered)
+        link_unregister(link);
+    progress_leave();
+    return enlisted;
+}
+
+struct partix_request *request_create(const struct request_spec *spec, struct failure *failure)
+{
+    *failure = (struct failure){MPI_ERR_NO_MEM, "out of memory"};
+    struct partix_request *request = calloc(1, sizeof *request + (size_t)spec->partitions);
+    if (!request)
+        return NULL;
+    describe(request, spec);
+
+    /* The engine moves host memory only. A trigger stands between it and a payload on a device. */
+    if (prequest_for_payload(request, failure) && enlist(request))
+        return request;
+    if (request->trigger) {
+        lock_take(&engine_lock);
+        trigger_destroy(request->trigger);
+        progress_leave();
+    }
+    free(request->link.tally);
+    free(request);
+    return NULL;
+}
+
+void request_free(struct partix_request *request)
+{
+    struct trigger *trigger = trigger_of(request);
+    bool on_gpu = trigger && trigger->device;
+    if (on_gpu)
+        prequest_before_free(trigger);
+    while (request_failed(request) && !request_done(request))
+        progress_pause();
+    lock_take(&engine_lock);
+    request->freed = true;
+    if (trigger) {
+        trigger_poll(trigger);
+        watch_add(trigger);
+    }
+    engine_settle(request);
+    progress_leave();
+    if (on_gpu)
+        prequest_after_free();
+}
+
+bool request_active(const struct partix_request *request)
+{
+    const struct trigger *trigger = trigger_of(request);
+    return trigger ? trigger_active(trigger)
+                   : atomic_load_explicit(&request->active, memory_order_acquire);
+}
+
+bool request_failed(struct partix_request *request)
+{
+    struct trigger *trigger = trigger_of(request);
+    if (!trigger)
+        return link_failed(&request->link);
+    if (!trigger_troubled(trigger))
+        return false;
+    lock_take(&engine_lock);
+    trigger_poll(trigger);
+    pairing_report(request);
+    bool failed = link_failed(&request->link);
+    progress_leave();
+    return failed;
+}
+
+bool request_start(struct partix_request *request)
+{
+    if (request_active(request) || request_failed(request))
+        return false;
+    struct trigger *trigger = trigger_of(request);
+    if (UNLIKELY(trigger))
+        prequest_run_errands();
+    struct lock *guard = pair_enter(request);
+    if (UNLIKELY(trigger)) {
+        trigger_start(trigger);
+        watch_add(trigger);
+    } else {
+        atomic_store_explicit(&request->active, true, memory_order_relaxed);
+        pair_begin_round(request);
+    }
+    request_leave(guard);
+    return true;
+}
+
+/* Records one mark, or takes it back. False if the partition was marked already. */
+static bool stamp(struct partix_request *request, int partition, bool marked)
+{
+    struct trigger *trigger = trigger_of(request);
+    if (trigger)
+        return trigger_stamp(trigger, partition, marked);
+    uint8_t value = (uint8_t)(request->link.round - !marked);
+    if (request->stamps[partition] == value)
+        return false;
+    request->stamps[partition] = value;
+    return true;
+}
+
+static enum mark_result mark(struct partix_request *request, struct range partitions,
+                             const int *list, int *culprit)
+{
+    struct trigger *trigger = trigger_of(request);
+    if (trigger ? !trigger_in_round(trigger) : !request->active)
+        return MARK_INACTIVE;
+    if (request->no_peer || link_failed(&request->link))
+        return MARK_DONE;
+    for (int i = 0; i < partitions.count; i++) {
+        *culprit = list ? list[i] : partitions.first + i;
+        if (!stamp(request, *culprit, true)) {
+            while (i-- > 0)
+                stamp(request, list ? list[i] : partitions.first + i, false);
+            return MARK_TWICE;
+        }
+    }
+    for (int i = 0; i < (list ? partitions.count : 1); i++) {
+        struct range run = list ? (struct range){list[i], 1} : partitions;
+        while (list && i + 1 < partitions.count && list[i + 1] == run.first + run.count)
+            run.count++, i++;
+        if (trigger)
+            trigger_send(trigger, run);
+        else
+            pair_send(request, run);
+    }
+    return MARK_DONE;
+}
+
+enum mark_result request_mark(struct partix_request *request, struct range partitions,
+                              const int *list, int *culprit)
+{
+    struct lock *guard = pair_enter(request);
+    enum mark_result result = mark(request, partitions, list, culprit);
+    request_leave(guard);
+    return result;
+}
+
+/* A request without a guard is linked on a passive route or has no peer, and has no trigger. */
+enum mark_result request_mark_one(struct partix_request *request, int partition)
+{
+    struct link *link = &request->link;
+    struct range one = {partition, 1};
+    if (!atomic_load_explicit(&request->guard, memory_order_acquire) && link->route &&
+        atomic_load_explicit(&request->active, memory_order_relaxed) &&
+        request->stamps[partition] != (uint8_t)link->round) {
+        request->stamps[partition] = (uint8_t)link->round;
+        link->route->send(link, one);
+        return MARK_DONE;
+    }
+    int culprit;
+    return request_mark(request, one, NULL, &culprit);
+}
+
+static bool has_arrived(struct partix_request *request, int partition)
+{
+    struct trigger *trigger = trigger_of(request);
+    return trigger ? trigger_arrived(trigger, partition) : pair_arrived(request, partition);
+}
+
+bool request_arrived(struct partix_request *request, int partition)
+{
+    struct trigger *trigger = trigger_of(request);
+    if (trigger) {
+        if (!trigger_arrived(trigger, partition))
+            progress_assist();
+        return trigger_arrived(trigger, partition) || request_failed(request);
+    }
+    struct lock *guard = request_enter_polling(request);
+    bool arrived = link_failed(&request->link) || pair_arrived(request, partition) ||
+                   pair_advance(request, true) || pair_arrived(request, partition);
+    request_leave(guard);
+    return arrived;
+}
+
+/* Goes on from the last partition that it reported, so arrivals in order cost one look each. */
+static bool find_unreported(struct partix_request *request, int *partition)
+{
+    for (int looks = 0; looks < request->partitions; looks++) {
+        int candidate = request->report_cursor;
+        request->report_cursor = candidate + 1 < request->partitions ? candidate + 1 : 0;
+        if (!request->stamps[candidate] && has_arrived(request, candidate)) {
+            request->stamps[candidate] = true;
+            request->reported++;
+            *partition = candidate;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool request_arrived_any(struct partix_request *request, int *partition)
+{
+    struct lock *guard = request_enter_polling(request);
+    if (request->report_round != request->link.round) {
+        request->report_round = request->link.round;
+        request->report_cursor = request->reported = 0;
+        memset(request->stamps, false, (size_t)request->partitions);
+    }
+    *partition = MPI_UNDEFINED;
+    bool settled = link_failed(&request->link) || request->reported == request->partitions;
+    if (!settled && !trigger_of(request))
+        pair_advance(request, true);
+    settled = settled || find_unreported(request, partition);
+    request_leave(guard);
+    return settled;
+}
+
+bool request_prepared(struct partix_request *request)
+{
+    struct lock *guard = request_enter_polling(request);
+    struct trigger *trigger = trigger_of(request);
+    bool prepared = link_failed(&request->link) ||
+                    (trigger ? trigger_prepared(trigger) : pair_prepare(request));
+    request_leave(guard);
+    return prepared;
+}
+
+bool request_done(struct partix_request *request)
+{
+    struct trigger *trigger = trigger_of(request);
+    if (UNLIKELY(trigger)) {
+        if (request_failed(request))
+            return trigger->stopped;
+        if (trigger_done(trigger))
+            return true;
+        progress_assist();
+        return trigger_done(trigger);
+    }
+    struct lock *guard = request_enter_polling(request);
+    bool failed = link_failed(&request->link);
+    bool done = failed ? pair_abort(request) : pair_advance(request, false);
+    request_leave(guard);
+    if (UNLIKELY(failed)) {
+        lock_take(&engine_lock);
+        pairing_report(request);
+        progress_leave();
+    }
+    return done;
+}
+
+void request_finish(struct partix_request *request)
+{
+    struct trigger *trigger = trigger_of(request);
+    if (UNLIKELY(trigger))
+        trigger_finish(trigger);
+    else
+        atomic_store_explicit(&request->active, false, memory_order_release);
+}
+
+const char *request_route_name(struct partix_request *request)
+{
+    struct lock *guard = pair_enter(request);
+    const struct trigger *trigger = trigger_of(request);
+    const char *name = trigger && trigger_is_direct(trigger, request->link.round) ? "gpu-direct"
+                       : request->link.route ? request->link.route->name
+                                             : "none";
+    request_leave(guard);
+    return name;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Rounds of a request, as the host drives them. Arguments are valid; state is checked here. */
+#ifndef PARTIX_CORE_REQUEST_H
+#define PARTIX_CORE_REQUEST_H
+
+#include "core/pair.h"
+
+struct request_spec {
+    bool sends;
+    char *buffer;
+    struct partix_layout *layout; /* the request takes it over */
+    int partitions;
+    struct comm *comm; /* and this reference */
+    int rank, world_rank, tag;
+    enum route_kind wish;
+};
+
+/* On failure, returns NULL and fills in `failure`. */
+struct partix_request *request_create(const struct request_spec *spec, struct failure *failure);
+void request_free(struct partix_request *request);
+
+bool request_active(const struct partix_request *request);
+bool request_failed(struct partix_request *request);
+
+/* False if the request is active or has failed. */
+bool request_start(struct partix_request *request);
+
+enum mark_result { MARK_DONE, MARK_INACTIVE, MARK_TWICE };
+
+/* Marks `partitions`, or with a list, `list[0]` to `list[partitions.count - 1]`: all or none. On
+ * MARK_TWICE, `culprit` is the partition. */
+enum mark_result request_mark(struct partix_request *request, struct range partitions,
+                              const int *list, int *culprit);
+enum mark_result request_mark_one(struct partix_request *request, int partition);
+
+/* These make progress on an active request, and return false if there is still cause to wait. A
+ * failure is none. */
+bool request_arrived(struct partix_request *request, int partition);
+bool request_arrived_any(struct partix_request *request, int *partition);
+bool request_prepared(struct partix_request *request);
+bool request_done(struct partix_request *request);
+
+/* Ends a round for which request_done has returned true. */
+void request_finish(struct partix_request *request);
+
+const char *request_route_name(struct partix_request *request);
+
+#endif

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "core/runtime.h"
+
+#include "base/error.h"
+#include "core/copier.h"
+#include "core/engine.h"
+#include "core/progress.h"
+#include "route/wire.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static MPI_Comm world = MPI_COMM_NULL;
+static atomic_bool running;
+
+bool runtime_running(void)
+{
+    return running;
+}
+
+/* Collective. If any rank has a cause, all get that of the lowest one. */
+static bool all_fine(char *cause)
+{
+    int rank, ranks, first;
+    PMPI_Comm_rank(world, &rank);
+    PMPI_Comm_size(world, &ranks);
+    rank = *cause ? rank : ranks;
+    PMPI_Allreduce(&rank, &first, 1, MPI_INT, MPI_MIN, world);
+    if (first < ranks)
+        PMPI_Bcast(cause, CAUSE_SIZE, MPI_CHAR, first, world);
+    return first == ranks;
+}
+
+static bool open_all(char *cause)
+{
+    if (settings_read(cause, CAUSE_SIZE))
+        wire_open(cause, CAUSE_SIZE);
+    if (!all_fine(cause))
+        return false;
+    if (!wire_connect(world)) {
+        (void)snprintf(cause, CAUSE_SIZE, "out of memory for the ranks' addresses");
+        return false;
+    }
+    /* Programs written for MPIPCL mark from many threads at MPI_THREAD_SERIALIZED. */
+    int level;
+    PMPI_Query_thread(&level);
+    engine_open(level >= MPI_THREAD_SERIALIZED);
+
+    struct placement placement = placement_choose(world);
+    copier_open(&engine_lock, &placement.cpus);
+    int error = progress_start(&placement);
+    if (error)
+        (void)snprintf(cause, CAUSE_SIZE, "cannot start the progress thread: %s", strerror(error));
+    return all_fine(cause);
+}
+
+int runtime_start(const char *call)
+{
+    /* Unlike a duplicate, this copies none of the user's attributes. */
+    int code = PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &world);
+    if (code != MPI_SUCCESS)
+        return code;
+    char cause[CAUSE_SIZE] = "";
+    if (open_all(cause)) {
+        running = true;
+        return MPI_SUCCESS;
+    }
+    progress_stop();
+    wire_close();
+    PMPI_Comm_free(&world);
+    return error_code(MPI_ERR_OTHER, call, "partix did not start: %s", cause);
+}
+
+void runtime_progress_mpi(void)
+{
+    /* Callers may overlap at a thread level at which MPI calls may not. */
+    static struct lock probing;
+    if (lock_try(&probing)) {
+        int found;
+        PMPI_Iprobe(MPI_ANY_SOURCE, 0, world, &found, MPI_STATUS_IGNORE);
+        lock_drop(&probing);
+    }
+}
+
+void runtime_stop(void)
+{
+    /* Until every rank is here, peers may still need this rank's progress thread. */
+    MPI_Request barrier;
+    PMPI_Ibarrier(world, &barrier);
+    for (int done = 0; !done; sched_yield())
+        PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
+    running = false;
+    progress_stop();
+    copier_close();
+    wire_drain(world);
+    engine_close();
+    wire_close();
+    PMPI_Comm_free(&world);
+}

@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "route/choose.h"
+
+#include "base/util.h"
+#include "route/wire.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define STAGING_PER_PEER (32 * MIB)
+#define STAGED_MOST (4 * MIB)
+#define SINGLE_COPY_LEAST (256 * KIB + 1)
+#define MAPPED_LEAST (16 * KIB)
+#define KERNEL_RUN_LEAST (8 * KIB) /* the kernel pins pages anew for each run */
+#define KERNEL_PARTITION_LEAST KIB /* and partitions that come out of order are runs */
+#define WINDOW_BYTES (1 * MIB)
+#define WINDOW_MOST 32
+
+struct offer route_offer(const struct link *link, enum route_kind wish)
+{
+    const struct partix_layout *layout = link->buffer.layout;
+    struct offer offer = {.bytes = link->bytes,
+                          .runs = layout ? layout->runs : 1,
+                          .base = link->buffer.base,
+                          .lowest = link->buffer.base + (layout ? layout->low : 0),
+                          .partitions =
+                              link->sends ? link->send_partitions : link->receive_partitions,
+                          .wish = (int32_t)wish};
+    if (wire.peers[link->peer].near && link->bytes) {
+        uint64_t extent = layout ? (uint64_t)(layout->high - layout->low) : link->bytes;
+        offer.place = shm_locate(offer.lowest, extent);
+        offer.footprint = layout ? layout->footprint : 0;
+    }
+    return offer;
+}
+
+static void learn_shape(struct link *link, const struct offer *theirs)
+{
+    *(link->sends ? &link->receive_partitions : &link->send_partitions) = theirs->partitions;
+    uint64_t senders = (uint64_t)link->send_partitions,
+             receivers = (uint64_t)link->receive_partitions;
+    link->span = link->bytes ? link->bytes : senders * receivers;
+    link->send_unit = link->span / senders;
+    link->receive_unit = link->span / receivers;
+    link->network.bulk = !link->buffer.layout && theirs->runs <= 1;
+}
+
+static bool charge(struct link *link, uint64_t bytes)
+{
+    struct peer *peer = &wire.peers[link->peer];
+    if (peer->staging + bytes > STAGING_PER_PEER)
+        return false;
+    peer->staging += bytes;
+    link->charge = bytes;
+    return true;
+}
+
+/* Undoes what any of the set-up functions below did. */
+static void undo(struct link *link)
+{
+    if (link->reaches_peer) {
+        if (link->copy.place.slab_size)
+            shm_detach(&link->copy.place);
+        free((void *)link->copy.theirs.layout);
+    }
+    if (link->channel && link->sends)
+        shm_detach(&link->channel_place);
+    else if (link->channel)
+        shm_free(link->channel);
+    wire.peers[link->peer].staging -= link->charge;
+    link->reaches_peer = false;
+    link->channel = NULL;
+    link->charge = 0;
+}
+
+/* Finds a way to the peer's buffer: a mapping if there is one, or else through the kernel. */
+static bool reach_peer(struct link *link, enum route_kind kind, const struct offer *theirs,
+                       const struct partix_layout *layout)
+{
+    struct copy *copy = &link->copy;
+    *copy = (struct copy){.theirs.base = theirs->base};
+    link->reaches_peer = true;
+    if (theirs->footprint) {
+        void *own = malloc(theirs->footprint);
+        if (!own)
+            return false;
+        copy->theirs.layout = memcpy(own, layout, theirs->footprint);
+    }
+    char *lowest = link->peer == wire.rank ? NULL : shm_attach(&theirs->place);
+    if (lowest) {
+        copy->place = theirs->place;
+        copy->theirs.base = lowest - (copy->theirs.layout ? copy->theirs.layout->low : 0);
+    }
+    copy->mapped = lowest || (link->peer == wire.rank && kind == ROUTE_MAPPED);
+    return copy->mapped || (kind == ROUTE_SINGLE_COPY &&
+                            copy_can_reach(wire.peers[link->peer].pid, theirs->lowest));
+}
+
+static bool set_up_receiver(struct link *link, enum route_kind kind, const struct offer *theirs,
+                            const struct partix_layout *layout)
+{
+    uint64_t size = 0;
+    if (kind == ROUTE_STAGED) {
+        if (link->bytes > STAGED_MOST || (uint64_t)link->send_partitions > STAGED_MOST)
+            return false;
+        size = staged_plan(link);
+        if (!charge(link, size))
+            return false;
+    } else {
+        if (!reach_peer(link, kind, theirs, layout))
+            return false;
+        size = copy_plan(link);
+    }
+    link->channel = shm_alloc(size);
+    if (!link->channel)
+        return false;
+    link->channel_place = shm_locate(link->channel, size);
+    (kind == ROUTE_STAGED ? staged_clear : copy_clear)(link);
+    return true;
+}
+
+struct plan route_propose(struct link *link, enum route_kind wish, const struct offer *theirs,
+                          const struct partix_layout *layout)
+{
+    learn_shape(link, theirs);
+    struct offer ours = route_offer(link, wish);
+    wish = wish == ROUTE_AUTO ? (enum route_kind)theirs->wish : wish;
+    uint64_t bytes = link->bytes, runs = max_u64(1, max_u64(ours.runs, theirs->runs));
+    bool mappable =
+        bytes && (link->peer == wire.rank || (ours.place.slab_size && theirs->place.slab_size));
+    bool long_runs = bytes && (runs == 1 || bytes / runs >= KERNEL_RUN_LEAST);
+
+    /* In order of preference: the user's wish, the fastest, and whatever is left. */
+    const struct {
+        enum route_kind kind;
+        bool suits;
+    } candidates[] = {
+        {ROUTE_STAGED, wish == ROUTE_STAGED},
+        {ROUTE_MAPPED, mappable && wish == ROUTE_MAPPED},
+        {ROUTE_SINGLE_COPY, long_runs && wish == ROUTE_SINGLE_COPY},
+        {ROUTE_MAPPED, mappable && bytes >= MAPPED_LEAST},
+        {ROUTE_SINGLE_COPY,
+         long_runs && bytes >= SINGLE_COPY_LEAST && link->send_unit >= KERNEL_PARTITION_LEAST},
+        {ROUTE_STAGED, true},
+        {ROUTE_MAPPED, mappable},
+        {ROUTE_SINGLE_COPY, long_runs},
+    };
+    bool shared = wire.peers[link->peer].near && wish != ROUTE_NETWORK;
+    for (size_t i = 0; shared && i < LENGTH(candidates); i++) {
+        if (candidates[i].suits && set_up_receiver(link, candidates[i].kind, theirs, layout))
+            return (struct plan){.kind = (int32_t)candidates[i].kind,
+                                 .channel = link->channel_place};
+        undo(link);
+    }
+
+    /* Each partition may come in a parcel of its own, with its bookkeeping. */
+    uint64_t round_cost = bytes + CACHE_LINE * (uint64_t)link->send_partitions;
+    uint64_t window = min_u64(WINDOW_MOST, WINDOW_BYTES / round_cost);
+    link->network.window = window >= 2 && charge(link, window * round_cost) ? window : 0;
+    return (struct plan){.kind = ROUTE_NETWORK, .window = (uint32_t)link->network.window};
+}
+
+enum route_kind route_accept(struct link *link, const struct plan *plan, const struct offer *theirs,
+                             const struct partix_layout *layout)
+{
+    enum route_kind kind = (enum route_kind)plan->kind;
+    learn_shape(link, theirs);
+    link->network.window = plan->window;
+    link->channel_place = plan->channel;
+    link->channel = shm_attach(&plan->channel);
+    if (link->channel && kind == ROUTE_STAGED) {
+        staged_plan(link);
+        return kind;
+    }
+    if (link->channel && reach_peer(link, kind, theirs, layout)) {
+        copy_plan(link);
+        return kind;
+    }
+    undo(link);
+    return ROUTE_NETWORK;
+}
+
+void route_engage(struct link *link, enum route_kind kind)
+{
+    static const struct route *const routes[] = {[ROUTE_STAGED] = &staged_route,
+                                                 [ROUTE_SINGLE_COPY] = &single_copy_route,
+                                                 [ROUTE_MAPPED] = &mapped_route,
+                                                 [ROUTE_NETWORK] = &network_route};
+    if (kind == ROUTE_NETWORK && link->channel)
+        undo(link);
+    link->route = routes[kind];
+    link->route->start(link);
+}
+
+void route_release(struct link *link)
+{
+    undo(link);
+    network_release(link);
+}

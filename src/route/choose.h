@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Chooses a pair's route, and sets up what it needs. Every call needs the engine's lock. */
+#ifndef PARTIX_ROUTE_CHOOSE_H
+#define PARTIX_ROUTE_CHOOSE_H
+
+#include "route/link.h"
+
+/* What one side tells the other about its buffer. Its layout follows, if `footprint` is not 0. */
+struct offer {
+    uint64_t bytes, runs, footprint;
+    char *base, *lowest;    /* addresses in the offering process */
+    struct shm_place place; /* of `lowest` */
+    int32_t partitions;
+    int32_t wish; /* an enum route_kind */
+};
+
+/* The receiver's decision. */
+struct plan {
+    int32_t kind; /* an enum route_kind */
+    uint32_t window;
+    struct shm_place channel;
+};
+
+struct offer route_offer(const struct link *link, enum route_kind wish);
+
+/* The receiver picks a route for a sender of the same size, and prepares its own side. */
+struct plan route_propose(struct link *link, enum route_kind wish, const struct offer *theirs,
+                          const struct partix_layout *layout);
+
+/* The sender prepares its side. Returns the plan's route, or the network if it cannot. */
+enum route_kind route_accept(struct link *link, const struct plan *plan, const struct offer *theirs,
+                             const struct partix_layout *layout);
+
+/* Puts the agreed route to use, in round 1. */
+void route_engage(struct link *link, enum route_kind kind);
+
+void route_release(struct link *link);
+
+#endif

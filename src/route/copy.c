@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The sender logs its partitions in the order in which they are marked. Laid end to end in that
+ * order, round after round, their bytes form one sequence, from which either side claims the next
+ * piece. So two waiting ranks copy on two cores, and a rank that waits alone does it all.
+ */
+#include "base/util.h"
+#include "route/link.h"
+#include "route/wire.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#define IDLE UINT64_MAX
+#define ABORTED ((uint64_t)1 << 63)
+#define VECTORS 256
+
+struct channel {
+    _Alignas(CACHE_LINE) _Atomic uint64_t receiver_round;
+
+    /* The end of the log, at two levels: Parrived reads the one that moves with every mark. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t logged;
+    _Alignas(CACHE_LINE) _Atomic uint64_t announced;
+
+    _Alignas(CACHE_LINE) _Atomic uint64_t claimed;
+    _Atomic uint64_t copying[2]; /* the start of each side's piece in progress, or IDLE */
+
+    _Alignas(CACHE_LINE) _Atomic uint32_t log[];
+};
+
+static struct channel *channel_of(const struct link *link)
+{
+    return (struct channel *)(void *)link->channel;
+}
+
+uint64_t copy_plan(struct link *link)
+{
+    /* A system call needs a long piece to pay for itself. */
+    uint64_t least = link->copy.mapped ? 8 * KIB : 32 * KIB;
+    link->copy.piece = min_u64(256 * KIB, max_u64(least, round_up(link->bytes / 8, 4 * KIB)));
+    return sizeof(struct channel) + (uint64_t)link->send_partitions * sizeof(uint32_t);
+}
+
+void copy_clear(const struct link *link)
+{
+    struct channel *channel = channel_of(link);
+    memset(channel, 0, sizeof *channel);
+    channel->copying[0] = channel->copying[1] = IDLE;
+}
+
+bool copy_can_reach(int pid, const void *address)
+{
+    char byte;
+    struct iovec local = {&byte, 1}, remote = {(void *)address, 1};
+    return process_vm_readv(pid, &local, 1, &remote, 1, 0) == 1;
+}
+
+/* The first run of message positions that log positions [from, to) stand for. */
+static uint64_t next_run(const struct link *link, uint64_t from, uint64_t to, uint64_t *position)
+{
+    const _Atomic uint32_t *log = channel_of(link)->log;
+    uint64_t unit = link->send_unit, index = from / unit, length = unit - from % unit;
+    uint32_t partition = atomic_load_explicit(&log[index], memory_order_acquire);
+    *position = partition * unit + from % unit;
+    while (from + length < to &&
+           atomic_load_explicit(&log[++index], memory_order_acquire) == ++partition)
+        length += unit;
+    return min_u64(length, to - from);
+}
+
+struct batch {
+    struct iovec ours[VECTORS], theirs[VECTORS];
+    unsigned count;
+    uint64_t bytes;
+};
+
+static bool submit(struct link *link, struct batch *batch)
+{
+    int pid = wire.peers[link->peer].pid;
+    ssize_t moved = (link->sends ? process_vm_writev : process_vm_readv)(
+        pid, batch->ours, batch->count, batch->theirs, batch->count, 0);
+    bool whole = moved == (ssize_t)batch->bytes;
+    if (!whole)
+        link_fail(link, link->round - 1, true, MPI_ERR_OTHER,
+                  "cannot copy between ranks %d and %d: %s", wire.rank, link->peer,
+                  strerror(moved < 0 ? errno : EFAULT));
+    batch->count = 0;
+    batch->bytes = 0;
+    return whole;
+}
+
+static struct iovec run_at(struct buffer buffer, uint64_t position, uint64_t length)
+{
+    if (!buffer.layout)
+        return (struct iovec){buffer.base + position, length};
+    struct partix_span span = partix_layout_locate(buffer.layout, position);
+    return (struct iovec){buffer.base + span.offset, min_u64(span.length, length)};
+}
+
+static bool move_through_kernel(struct link *link, uint64_t from, uint64_t to)
+{
+    struct batch batch;
+    batch.count = 0;
+    batch.bytes = 0;
+    for (uint64_t position = 0, length = 0; from < to;) {
+        if (!length)
+            length = next_run(link, from, to, &position);
+        struct iovec ours = run_at(link->buffer, position, length);
+        struct iovec theirs = run_at(link->copy.theirs, position, ours.iov_len);
+        ours.iov_len = theirs.iov_len;
+        batch.ours[batch.count] = ours;
+        batch.theirs[batch.count++] = theirs;
+        batch.bytes += ours.iov_len;
+        from += ours.iov_len;
+        position += ours.iov_len;
+        length -= ours.iov_len;
+        if ((batch.count == VECTORS || from == to) && !submit(link, &batch))
+            return false;
+    }
+    return true;
+}
+
+static bool move(struct link *link, uint64_t from, uint64_t to)
+{
+    if (!link->copy.mapped)
+        return move_through_kernel(link, from, to);
+    for (uint64_t position, length; from < to; from += length) {
+        length = next_run(link, from, to, &position);
+        if (link->sends)
+            buffer_copy(link->copy.theirs, link->buffer, position, length);
+        else
+            buffer_copy(link->buffer, link->copy.theirs, position, length);
+    }
+    return true;
+}
+
+/* Claims and copies one piece below the log position `end`. Returns where the piece ends, or 0. */
+static uint64_t carry(struct link *link, uint64_t end)
+{
+    struct channel *channel = channel_of(link);
+    _Atomic uint64_t *copying = &channel->copying[link->sends];
+    uint64_t from = atomic_load_explicit(&channel->claimed, memory_order_relaxed), to;
+    if (from >= end)
+        return 0;
+    do {
+        /* Set before the claim, so that whoever sees the claim sees that it is not done. */
+        atomic_store_explicit(copying, from, memory_order_release);
+        to = min_u64(from + link->copy.piece, end);
+    } while (from < end && !atomic_compare_exchange_strong(&channel->claimed, &from, to));
+
+    bool claimed = from < end;
+    if (claimed && !move(link, from - link->copy.base, to - link->copy.base)) {
+        /* The piece is lost: take the claim back, and let nobody claim again. */
+        atomic_store(&channel->claimed, ABORTED | link->copy.base);
+        claimed = false;
+    }
+    /* Releases the piece; pairs with copied_so_far. */
+    atomic_store_explicit(copying, IDLE, memory_order_release);
+    return claimed ? to : 0;
+}
+
+/* The log position below which everything has been copied. */
+static uint64_t copied_so_far(const struct link *link)
+{
+    struct channel *channel = channel_of(link);
+    uint64_t claimed = atomic_load_explicit(&channel->claimed, memory_order_acquire) & ~ABORTED;
+    uint64_t theirs = atomic_load_explicit(&channel->copying[!link->sends], memory_order_acquire);
+    /* A claim that was taken back meanwhile shows only in a second look. */
+    uint64_t again = atomic_load_explicit(&channel->claimed, memory_order_acquire) & ~ABORTED;
+    return min_u64(min_u64(claimed, again), theirs);
+}
+
+static void start(struct link *link)
+{
+    struct copy *copy = &link->copy;
+    copy->base = copy->expected = (link->round - 1) * link->bytes;
+    copy->logged = copy->announced = 0;
+    copy->entries = 0;
+    copy->complete = false;
+    copy->granted = !link->sends;
+    /* Releases the user's last accesses to the receive buffer; pairs with prepare. */
+    if (!link->sends)
+        atomic_store_explicit(&channel_of(link)->receiver_round, link->round, memory_order_release);
+}
+
+static bool prepare(struct link *link)
+{
+    if (!link->copy.granted)
+        link->copy.granted = atomic_load_explicit(&channel_of(link)->receiver_round,
+                                                  memory_order_acquire) >= link->round;
+    return link->copy.granted;
+}
+
+/* While the receiver computes, the sender copies, so that little is left at the end of the round.
+ * It stops as soon as the receiver takes a piece itself. */
+static void work_off_backlog(struct link *link)
+{
+    struct copy *copy = &link->copy;
+    uint64_t end = copy->base + copy->logged;
+    while (copy->expected + 2 * copy->piece < end && prepare(link)) {
+        uint64_t claimed = atomic_load_explicit(&channel_of(link)->claimed, memory_order_relaxed);
+        uint64_t reached = claimed == copy->expected ? carry(link, end) : 0;
+        copy->expected = (reached ? reached : claimed) & ~ABORTED;
+        if (!reached)
+            return;
+    }
+}
+
+static void send_range(struct link *link, struct range partitions)
+{
+    struct channel *channel = channel_of(link);
+    struct copy *copy = &link->copy;
+    for (int i = 0; i < partitions.count; i++)
+        atomic_store_explicit(&channel->log[copy->entries++], (uint32_t)(partitions.first + i),
+                              memory_order_release);
+    copy->logged += (uint64_t)partitions.count * link->send_unit;
+
+    /* Both release the log and the partitions; they pair with the acquire in advance. */
+    atomic_store_explicit(&channel->logged, copy->base + copy->logged, memory_order_release);
+    if (copy->logged - copy->announced >= copy->piece || copy->logged == link->bytes) {
+        copy->announced = copy->logged;
+        atomic_store_explicit(&channel->announced, copy->base + copy->logged, memory_order_release);
+        work_off_backlog(link);
+    }
+}
+
+/* The sender may overwrite the log meanwhile, but only after the whole round has been copied, and
+ * then any partition that gets counted has arrived. */
+static void tally(struct link *link, uint64_t copied)
+{
+    struct copy *copy = &link->copy;
+    for (uint64_t position, length; copy->logged < copied; copy->logged += length) {
+        length = next_run(link, copy->logged, copied, &position);
+        link_tally(link, position, length);
+    }
+}
+
+static bool advance(struct link *link, bool eager)
+{
+    struct channel *channel = channel_of(link);
+    struct copy *copy = &link->copy;
+    if (copy->complete || !prepare(link))
+        return copy->complete;
+    uint64_t end = copy->base + link->bytes;
+    uint64_t logged = link->sends
+                          ? copy->base + copy->logged
+                          : atomic_load_explicit(eager ? &channel->logged : &channel->announced,
+                                                 memory_order_acquire);
+    if (logged <= copy->base)
+        return false;
+    carry(link, min_u64(logged, end));
+    if (logged < end && (link->sends || !eager))
+        return false;
+    uint64_t copied = copied_so_far(link);
+    copy->complete = copied >= end;
+    if (eager && !link->sends && !copy->complete && copied > copy->base)
+        tally(link, copied - copy->base);
+    return copy->complete;
+}
+
+static bool arrived(struct link *link, int partition)
+{
+    return link->copy.complete || link_tallied(link, partition);
+}
+
+static bool abort_round(struct link *link)
+{
+    struct channel *channel = channel_of(link);
+    atomic_fetch_or(&channel->claimed, ABORTED);
+    return atomic_load(&channel->copying[!link->sends]) == IDLE;
+}
+
+const struct route single_copy_route = {"single-copy", true,    start,   send_range,
+                                        advance,       arrived, prepare, abort_round};
+const struct route mapped_route = {"mapped", true,    start,   send_range,
+                                   advance,  arrived, prepare, abort_round};

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The single-copy and mapped routes: both ranks copy pieces straight from buffer to buffer. */
+#ifndef PARTIX_ROUTE_COPY_H
+#define PARTIX_ROUTE_COPY_H
+
+#include "base/buffer.h"
+#include "base/shm.h"
+
+struct link;
+
+struct copy {
+    struct buffer theirs;   /* at our address if `mapped`, else at the peer's */
+    struct shm_place place; /* of the attachment behind `theirs`, if there is one */
+    bool mapped;
+    bool granted; /* the receiver has started this round */
+    bool complete;
+    uint32_t entries; /* send: in the log */
+    uint64_t piece;
+    uint64_t base;      /* the log position at which this round begins */
+    uint64_t logged;    /* send: log bytes of this round. Receive: those that are tallied. */
+    uint64_t announced; /* send: `logged` when Wait was last told */
+    uint64_t expected;  /* send: the claim cursor, if the receiver has not moved it */
+};
+
+extern const struct route single_copy_route, mapped_route;
+
+/* Sizes the pieces, and returns the size of the channel. */
+uint64_t copy_plan(struct link *link);
+
+/* The receiver prepares a new channel. */
+void copy_clear(const struct link *link);
+
+/* Whether the kernel lets this process read `address` in the peer. */
+bool copy_can_reach(int pid, const void *address);
+
+#endif

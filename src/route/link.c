@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "route/link.h"
+
+#include "base/util.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* An id is a generation above an index into this array. Free entries form a list. */
+static struct entry {
+    struct link *link;
+    uint32_t generation, next_free;
+} * entries;
+static uint32_t capacity, first_free;
+
+bool link_register(struct link *link)
+{
+    if (first_free == capacity) {
+        uint32_t larger = capacity ? 2 * capacity : 16;
+        struct entry *grown = larger > capacity ? realloc(entries, larger * sizeof *grown) : NULL;
+        if (!grown)
+            return false;
+        for (entries = grown; capacity < larger; capacity++)
+            entries[capacity] = (struct entry){.next_free = capacity + 1};
+    }
+    struct entry *entry = &entries[first_free];
+    entry->link = link;
+    entry->generation = entry->generation % UINT32_MAX + 1;
+    link->id = (uint64_t)entry->generation << 32 | first_free;
+    first_free = entry->next_free;
+    return true;
+}
+
+void link_unregister(struct link *link)
+{
+    uint32_t index = (uint32_t)link->id;
+    entries[index].link = NULL;
+    entries[index].next_free = first_free;
+    first_free = index;
+}
+
+struct link *link_find(uint64_t id)
+{
+    struct link *link = (uint32_t)id < capacity ? entries[(uint32_t)id].link : NULL;
+    return link && link->id == id ? link : NULL;
+}
+
+void link_close_register(void (*visit)(struct link *link))
+{
+    for (uint32_t index = 0; index < capacity; index++) {
+        if (entries[index].link)
+            visit(entries[index].link);
+    }
+    free(entries);
+    entries = NULL;
+    capacity = first_free = 0;
+}
+
+void link_fail(struct link *link, uint64_t last_good, bool here, int error_class,
+               const char *format, ...)
+{
+    if (!atomic_flag_test_and_set(&link->failing)) {
+        va_list arguments;
+        va_start(arguments, format);
+        (void)vsnprintf(link->failure.cause, CAUSE_SIZE, format, arguments);
+        va_end(arguments);
+        link->failure.error_class = error_class;
+        link->failed_here = here;
+        atomic_store_explicit(&link->last_good, last_good, memory_order_release);
+        return;
+    }
+    /* A later cause keeps the first one's text, but may reach further back. */
+    uint64_t known = UINT64_MAX;
+    while (known > last_good) {
+        known = atomic_load(&link->last_good);
+        if (known != UINT64_MAX && known > last_good)
+            atomic_compare_exchange_strong(&link->last_good, &known, last_good);
+    }
+}
+
+void link_tally(struct link *link, uint64_t position, uint64_t length)
+{
+    uint64_t unit = link->receive_unit, before = (link->round - 1) * unit;
+    uint64_t *count = &link->tally[position / unit];
+    for (uint64_t room = unit - position % unit; length > 0; room = unit, count++) {
+        uint64_t share = min_u64(room, length);
+        *count = min_u64(max_u64(*count, before) + share, before + unit);
+        length -= share;
+    }
+}

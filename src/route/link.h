@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* One side of a pair, as the routes see it: a host buffer, partition counts and a round. */
+#ifndef PARTIX_ROUTE_LINK_H
+#define PARTIX_ROUTE_LINK_H
+
+#include "base/buffer.h"
+#include "base/ranges.h"
+#include "base/settings.h"
+#include "base/shm.h"
+#include "route/copy.h"
+#include "route/network.h"
+#include "route/staged.h"
+
+#include <mpi.h>
+#include <stdatomic.h>
+
+enum { CAUSE_SIZE = 200 };
+
+struct failure {
+    int error_class;
+    char cause[CAUSE_SIZE];
+};
+
+struct link {
+    const struct route *route; /* NULL until both sides have agreed on one */
+    struct buffer buffer;
+    uint64_t round;
+    bool sends;
+    int send_partitions, receive_partitions;
+
+    /* Routes count in `span`, which is the size in bytes unless that is 0. An empty message gets a
+     * span that both partition counts divide, so that its partitions still overlap and arrive. */
+    uint64_t bytes, span, send_unit, receive_unit;
+
+    /* Rounds after `last_good` fail. It is released after `failure` is written. */
+    _Atomic uint64_t last_good;
+
+    union {
+        struct staged staged;
+        struct copy copy;
+    };
+    struct network network;
+
+    int peer;
+    uint64_t id, peer_id; /* what messages call the two sides */
+
+    /* Memory that both sides share. The receiver owns it. */
+    char *channel;
+    struct shm_place channel_place;
+    uint64_t charge;   /* against the peer's staging budget */
+    bool reaches_peer; /* `copy` is the member in use */
+
+    uint64_t *tally; /* receive: per partition, how much of the span has come in all rounds */
+
+    atomic_flag failing;
+    bool failed_here; /* the peer does not know of the failure unless it is told */
+    struct failure failure;
+};
+
+/* A way for bytes to travel. A route that is `passive` needs nothing from a side that is away from
+ * the library, so no other thread ever touches its links. */
+struct route {
+    const char *name;
+    bool passive;
+
+    /* Begins link->round. */
+    void (*start)(struct link *link);
+
+    void (*send)(struct link *link, struct range partitions);
+
+    /* Does a bounded amount of work, and returns whether the round is complete. `eager` says that
+     * the receiver is after single partitions. */
+    bool (*advance)(struct link *link, bool eager);
+
+    bool (*arrived)(struct link *link, int partition);
+
+    /* Sender: whether the receiver has started this round. Receiver: makes that known. */
+    bool (*prepare)(struct link *link);
+
+    /* Stops the round. Returns whether nobody touches the buffer any more. */
+    bool (*abort)(struct link *link);
+};
+
+/* Gives the link an id, by which link_find finds it until link_unregister. These three need the
+ * engine's lock. An id is not used twice. */
+bool link_register(struct link *link);
+void link_unregister(struct link *link);
+struct link *link_find(uint64_t id);
+
+/* Calls `visit` on each registered link, which may unregister it, and then frees the register. */
+void link_close_register(void (*visit)(struct link *link));
+
+/* Fails the rounds after `last_good`, unless the link has failed before. Any thread may call it. */
+__attribute__((cold, format(printf, 5, 6))) void link_fail(struct link *link, uint64_t last_good,
+                                                           bool here, int error_class,
+                                                           const char *format, ...);
+
+static inline void link_out_of_memory(struct link *link)
+{
+    link_fail(link, link->round - 1, true, MPI_ERR_NO_MEM, "out of memory");
+}
+
+static inline bool link_failed(const struct link *link)
+{
+    uint64_t last_good = atomic_load_explicit(&link->last_good, memory_order_acquire);
+    return last_good != UINT64_MAX && (link->round > last_good || link->failed_here);
+}
+
+/* Counts part of the span as received in this round. */
+void link_tally(struct link *link, uint64_t position, uint64_t length);
+
+static inline bool link_tallied(const struct link *link, int partition)
+{
+    return link->tally[partition] >= link->round * link->receive_unit;
+}
+
+#endif

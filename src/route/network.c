@@ -1,0 +1,429 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A long range between contiguous buffers goes as it is, and UCX picks the protocol. All else is
+ * gathered into parcels of records. The receiver grants rounds by credit; a small message may run a
+ * window of rounds ahead of that, and its parcels then wait at the receiver.
+ */
+#include "base/clock.h"
+#include "base/util.h"
+#include "route/link.h"
+#include "route/wire.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PARCEL_SIZE (64 * KIB)
+#define PARCELS_PER_PEER 16
+#define BULK_LEAST (16 * KIB)
+#define SEND_AT (128 * KIB) /* bytes in the queue that are worth a message at once */
+
+struct header {
+    uint64_t id, round, position;
+};
+
+/* In a parcel, each record is followed by its bytes. */
+struct record {
+    uint64_t position, length;
+};
+
+/* A message of ours in flight, or one that came early. Only a parcel proper has room for bytes. */
+struct parcel {
+    struct parcel *next;
+    struct header header;
+    enum wire_channel channel;
+    int peer;
+    uint64_t own_id; /* of the link on this side, which may be gone when the message lands */
+    uint64_t size;
+    char bytes[];
+};
+
+static LIST_HEAD(, link) holding;
+static uint64_t links;
+static struct parcel *spare[2]; /* without and with room for bytes */
+
+static struct parcel *new_parcel(struct link *link, enum wire_channel channel, uint64_t position)
+{
+    bool roomy = channel == WIRE_PARCEL;
+    struct parcel *parcel = spare[roomy];
+    if (parcel)
+        spare[roomy] = parcel->next;
+    else
+        parcel = malloc(sizeof *parcel + (roomy ? PARCEL_SIZE : 0));
+    if (!parcel)
+        wire_die("cannot hold a message", UCS_ERR_NO_MEMORY);
+    *parcel = (struct parcel){.header = {link->peer_id, link->round, position},
+                              .channel = channel,
+                              .peer = link->peer,
+                              .own_id = link->id};
+    wire.peers[link->peer].parcels += roomy;
+    link->network.operations += channel == WIRE_BULK;
+    return parcel;
+}
+
+static void retire(struct parcel *parcel, ucs_status_t status)
+{
+    bool roomy = parcel->channel == WIRE_PARCEL;
+    struct link *link = link_find(parcel->own_id);
+    wire.peers[parcel->peer].parcels -= roomy;
+    if (link) {
+        link->network.operations -= parcel->channel == WIRE_BULK;
+        if (status != UCS_OK)
+            link_fail(link, parcel->header.round - 1, true, MPI_ERR_OTHER,
+                      "a transfer between ranks %d and %d failed: %s", wire.rank, link->peer,
+                      ucs_status_string(status));
+    }
+    parcel->next = spare[roomy];
+    spare[roomy] = parcel;
+}
+
+static void on_sent(void *operation, ucs_status_t status, void *parcel)
+{
+    retire(parcel, status);
+    wire_landed(operation);
+}
+
+static void dispatch(struct link *link, struct parcel *parcel, const void *data, uint64_t size)
+{
+    bool may_wait = parcel->channel == WIRE_BULK && link->network.window == 0;
+    ucp_request_param_t parameters = {.op_attr_mask =
+                                          UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                                          UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+                                      .flags = may_wait ? 0 : UCP_AM_SEND_FLAG_EAGER,
+                                      .memory_type = UCS_MEMORY_TYPE_HOST,
+                                      .cb.send = on_sent,
+                                      .user_data = parcel};
+    ucs_status_ptr_t operation = wire_send(link->peer, parcel->channel, &parcel->header,
+                                           sizeof parcel->header, data, size, &parameters);
+    if (!UCS_PTR_IS_PTR(operation))
+        retire(parcel, UCS_PTR_RAW_STATUS(operation));
+}
+
+/* ---- Sending ---- */
+
+static void set_listed(struct link *link, bool listed)
+{
+    if (listed && !link->network.listed)
+        LIST_INSERT_HEAD(&holding, link, network.entry);
+    else if (!listed && link->network.listed)
+        LIST_REMOVE(link, network.entry);
+    link->network.listed = listed;
+}
+
+/* What is left of the first range in the queue. */
+static struct record next_record(const struct link *link)
+{
+    struct range range = ranges_front(&link->network.queue);
+    return (struct record){(uint64_t)range.first * link->send_unit + link->network.consumed,
+                           (uint64_t)range.count * link->send_unit - link->network.consumed};
+}
+
+/* Whole partitions leave the queue, so that a range which is still there can grow at either end. */
+static void consume(struct link *link, uint64_t length)
+{
+    struct network *network = &link->network;
+    network->moved += length;
+    network->consumed += length;
+    ranges_take(&network->queue, (int)(network->consumed / link->send_unit));
+    network->consumed %= link->send_unit;
+}
+
+static bool goes_in_bulk(const struct link *link, struct record record)
+{
+    return link->network.bulk && link->bytes && record.length >= BULK_LEAST;
+}
+
+static void send_parcel(struct link *link)
+{
+    struct parcel *parcel = new_parcel(link, WIRE_PARCEL, 0);
+    while (!ranges_empty(&link->network.queue) && parcel->size + 4 * KIB < PARCEL_SIZE) {
+        struct record record = next_record(link);
+        if (goes_in_bulk(link, record))
+            break;
+        char *at = parcel->bytes + parcel->size;
+        parcel->size += sizeof record;
+        if (link->bytes) {
+            record.length = min_u64(record.length, (PARCEL_SIZE - parcel->size) & ~(uint64_t)63);
+            buffer_pack(at + sizeof record, link->buffer, record.position, record.length);
+            parcel->size += record.length;
+        }
+        memcpy(at, &record, sizeof record);
+        consume(link, record.length);
+    }
+    dispatch(link, parcel, parcel->bytes, parcel->size);
+}
+
+static bool may_send(const struct link *link)
+{
+    return link->round <= link->network.credit + link->network.window && !link_failed(link);
+}
+
+/* A link that lacks credit leaves the list, and on_credit puts it back. */
+static void flush(struct link *link)
+{
+    struct network *network = &link->network;
+    network->due = 0;
+    while (!ranges_empty(&network->queue) && may_send(link)) {
+        struct record record = next_record(link);
+        if (goes_in_bulk(link, record)) {
+            consume(link, record.length);
+            dispatch(link, new_parcel(link, WIRE_BULK, record.position),
+                     link->buffer.base + record.position, record.length);
+        } else if (wire.peers[link->peer].parcels < PARCELS_PER_PEER) {
+            send_parcel(link);
+        } else {
+            break;
+        }
+    }
+    network->last_send = clock_ns();
+    set_listed(link, !ranges_empty(&network->queue) && may_send(link));
+}
+
+static void send_range(struct link *link, struct range partitions)
+{
+    struct network *network = &link->network;
+    bool first = ranges_empty(&network->queue);
+    if (!(network->consumed ? ranges_append : ranges_merge)(&network->queue, partitions)) {
+        link_out_of_memory(link);
+        return;
+    }
+    network->marked += (uint64_t)partitions.count * link->send_unit;
+    if (!may_send(link))
+        return;
+    if (network->marked == link->span ||
+        (link->bytes && network->marked - network->moved >= SEND_AT)) {
+        flush(link);
+    } else if (first) {
+        network->due = network->last_send + NETWORK_HOLD_NS;
+        if (clock_ns() >= network->due)
+            flush(link);
+        else
+            set_listed(link, true);
+    }
+}
+
+bool network_holding(void)
+{
+    return !LIST_EMPTY(&holding);
+}
+
+void network_poll(void)
+{
+    uint64_t now = network_holding() ? clock_ns() : 0;
+    for (struct link *link = LIST_FIRST(&holding), *next; link; link = next) {
+        next = LIST_NEXT(link, network.entry);
+        if (now >= link->network.due)
+            flush(link);
+    }
+}
+
+static struct link *addressee(const void *bytes, struct header *header)
+{
+    memcpy(header, bytes, sizeof *header);
+    return link_find(header->id);
+}
+
+static ucs_status_t on_credit(void *unused, const void *header_bytes, size_t header_size,
+                              void *data, size_t size, const ucp_am_recv_param_t *parameters)
+{
+    (void)unused, (void)header_size, (void)data, (void)size, (void)parameters;
+    struct header header;
+    struct link *link = addressee(header_bytes, &header);
+    if (link) {
+        link->network.credit = max_u64(link->network.credit, header.round);
+        if (!ranges_empty(&link->network.queue))
+            set_listed(link, true);
+    }
+    return UCS_OK;
+}
+
+/* ---- Receiving ---- */
+
+static void count_arrival(struct link *link, uint64_t position, uint64_t length)
+{
+    link->network.moved += length;
+    if (link->network.moved < link->span)
+        link_tally(link, position, length);
+}
+
+static void place(struct link *link, struct record record, const char *data)
+{
+    if (link->bytes)
+        buffer_unpack(link->buffer, data, record.position, record.length);
+    count_arrival(link, record.position, record.length);
+}
+
+static void unpack(struct link *link, enum wire_channel channel, uint64_t position,
+                   const char *data, uint64_t size)
+{
+    if (channel == WIRE_BULK) {
+        place(link, (struct record){position, size}, data);
+        return;
+    }
+    for (const char *end = data + size; data < end;) {
+        struct record record;
+        memcpy(&record, data, sizeof record);
+        place(link, record, data + sizeof record);
+        data += sizeof record + (link->bytes ? record.length : 0);
+    }
+}
+
+static void keep_for_later(struct link *link, enum wire_channel channel, struct header header,
+                           const void *data, uint64_t size)
+{
+    struct parcel *parcel = malloc(sizeof *parcel + size);
+    if (!parcel) {
+        link_fail(link, header.round - 1, true, MPI_ERR_NO_MEM, "out of memory");
+        return;
+    }
+    *parcel = (struct parcel){link->network.early, header, channel, .size = size};
+    memcpy(parcel->bytes, data, size);
+    link->network.early = parcel;
+}
+
+static void on_fetched(void *operation, ucs_status_t status, size_t size, void *context)
+{
+    struct parcel *parcel = context;
+    struct link *link = link_find(parcel->own_id);
+    if (link && status == UCS_OK)
+        count_arrival(link, parcel->header.position, size);
+    retire(parcel, status);
+    wire_landed(operation);
+}
+
+static void fetch(struct link *link, uint64_t position, void *descriptor, uint64_t size)
+{
+    struct parcel *parcel = new_parcel(link, WIRE_BULK, position);
+    ucp_request_param_t parameters = {
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                        UCP_OP_ATTR_FIELD_MEMORY_TYPE | UCP_OP_ATTR_FLAG_NO_IMM_CMPL,
+        .memory_type = UCS_MEMORY_TYPE_HOST,
+        .cb.recv_am = on_fetched,
+        .user_data = parcel};
+    wire.in_flight++;
+    ucs_status_ptr_t operation = ucp_am_recv_data_nbx(
+        wire.worker, descriptor, link->buffer.base + position, size, &parameters);
+    if (UCS_PTR_IS_ERR(operation)) {
+        wire.in_flight--;
+        retire(parcel, UCS_PTR_STATUS(operation));
+    }
+}
+
+/* Returning UCS_OK drops a rendezvous that was not fetched, and completes it at the sender. Only a
+ * round that the receiver has granted is sent by rendezvous. */
+static ucs_status_t receive(enum wire_channel channel, const void *header_bytes, void *data,
+                            size_t size, const ucp_am_recv_param_t *parameters)
+{
+    struct header header;
+    struct link *link = addressee(header_bytes, &header);
+    if (!link || header.round > atomic_load(&link->last_good))
+        return UCS_OK;
+    if (parameters->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) {
+        fetch(link, header.position, data, size);
+        return UCS_INPROGRESS;
+    }
+    if (link->route && header.round == link->round)
+        unpack(link, channel, header.position, data, size);
+    else
+        keep_for_later(link, channel, header, data, size);
+    return UCS_OK;
+}
+
+static ucs_status_t on_parcel(void *unused, const void *header, size_t header_size, void *data,
+                              size_t size, const ucp_am_recv_param_t *parameters)
+{
+    (void)unused, (void)header_size;
+    return receive(WIRE_PARCEL, header, data, size, parameters);
+}
+
+static ucs_status_t on_bulk(void *unused, const void *header, size_t header_size, void *data,
+                            size_t size, const ucp_am_recv_param_t *parameters)
+{
+    (void)unused, (void)header_size;
+    return receive(WIRE_BULK, header, data, size, parameters);
+}
+
+static bool prepare(struct link *link)
+{
+    if (!link->sends && link->network.credit < link->round) {
+        link->network.credit = link->round;
+        dispatch(link, new_parcel(link, WIRE_CREDIT, 0), NULL, 0);
+    }
+    return link->network.credit >= link->round;
+}
+
+static void start(struct link *link)
+{
+    struct network *network = &link->network;
+    network->moved = network->marked = 0;
+    links += link->round == 1;
+    if (link->sends)
+        return;
+    /* The first credit is sent in any case: a Pbuf_prepare may have come before the link. */
+    if (link->round == 1 || link->round - network->credit > network->window / 2)
+        prepare(link);
+    for (struct parcel **at = &network->early; *at;) {
+        struct parcel *parcel = *at;
+        if (parcel->header.round == link->round) {
+            unpack(link, parcel->channel, parcel->header.position, parcel->bytes, parcel->size);
+            *at = parcel->next;
+            free(parcel);
+        } else {
+            at = &parcel->next;
+        }
+    }
+}
+
+static bool advance(struct link *link, bool eager)
+{
+    (void)eager;
+    return link->network.moved == link->span && link->network.operations == 0;
+}
+
+static bool arrived(struct link *link, int partition)
+{
+    return link->network.moved == link->span || link_tallied(link, partition);
+}
+
+static bool abort_round(struct link *link)
+{
+    return link->network.operations == 0;
+}
+
+const struct route network_route = {"network", false,   start,   send_range,
+                                    advance,   arrived, prepare, abort_round};
+
+static void free_parcels(struct parcel **list)
+{
+    while (*list) {
+        struct parcel *parcel = *list;
+        *list = parcel->next;
+        free(parcel);
+    }
+}
+
+bool network_in_use(void)
+{
+    return links > 0;
+}
+
+void network_release(struct link *link)
+{
+    links -= link->route == &network_route;
+    set_listed(link, false);
+    ranges_free(&link->network.queue);
+    free_parcels(&link->network.early);
+}
+
+void network_open(void)
+{
+    wire_listen(WIRE_PARCEL, on_parcel);
+    wire_listen(WIRE_BULK, on_bulk);
+    wire_listen(WIRE_CREDIT, on_credit);
+}
+
+void network_close(void)
+{
+    free_parcels(&spare[0]);
+    free_parcels(&spare[1]);
+}

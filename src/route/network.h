@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The network route: UCX active messages. Every call needs the engine's lock. */
+#ifndef PARTIX_ROUTE_NETWORK_H
+#define PARTIX_ROUTE_NETWORK_H
+
+#include "base/ranges.h"
+
+#include <stdint.h>
+#include <sys/queue.h>
+
+/* How long a marked partition may wait for others to share its message. */
+#define NETWORK_HOLD_NS ((uint64_t)100000)
+
+struct link;
+
+struct network {
+    uint64_t window;   /* rounds that the sender may send before the receiver starts them */
+    uint64_t credit;   /* the receiver's round, as the sender knows it */
+    uint64_t moved;    /* of this round's span: handed to UCX, or received */
+    uint64_t marked;   /* send: of this round's span */
+    uint64_t consumed; /* send: of the first range in the queue */
+    uint64_t last_send, due;
+    unsigned operations; /* in flight, using the buffer */
+    bool bulk;           /* both buffers are contiguous */
+    bool listed;
+    struct ranges queue;
+    LIST_ENTRY(link) entry;
+    struct parcel *early; /* receive: parcels of rounds that have not started */
+};
+
+extern const struct route network_route;
+
+void network_open(void);
+void network_close(void);
+
+/* Sends what has become due. */
+void network_poll(void);
+
+/* Whether a link has partitions that a later poll will send. */
+bool network_holding(void);
+
+/* Whether any pair takes this route. */
+bool network_in_use(void);
+
+/* Frees what the link holds. It has no operations in flight. */
+void network_release(struct link *link);
+
+#endif

@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The channel holds the receiver's round and a ring of slots, each with room for a whole message.
+ * A send round completes only when the next round's slot is free. So Pready can always copy at
+ * once, and neither side ever has work to do for the other.
+ *
+ * A slot announces data at two levels. Parrived reads a flag per partition. Wait reads only
+ * `front`, which changes every few KiB, so the sender's flag stores stay in its own cache.
+ */
+#include "base/util.h"
+#include "route/link.h"
+
+#include <string.h>
+
+#define PIECE (16 * KIB)       /* a longer copy is announced in steps */
+#define SHOW_EVERY (8 * KIB)   /* of small partitions that are marked in order */
+#define WORTH_A_SCAN (2 * KIB) /* partitions that Wait fetches singly when they come out of order  \
+                                */
+
+/* `front` holds the round's low half above the bytes that are ready in order, or above these. */
+#define FRONT_ALL UINT32_MAX
+#define FRONT_SCATTERED ((uint32_t)1 << 31)
+
+static _Atomic uint64_t *receiver_round(const struct link *link)
+{
+    return (_Atomic uint64_t *)(void *)link->channel;
+}
+
+uint64_t staged_plan(struct link *link)
+{
+    struct staged *staged = &link->staged;
+    uint64_t flags = (uint64_t)link->send_partitions, word = sizeof(uint64_t);
+    *staged = (struct staged){0};
+    if (word + link->bytes + flags <= CACHE_LINE) {
+        staged->payload_offset = (uint32_t)word;
+        staged->flags_offset = (uint32_t)(word + link->bytes);
+        staged->slot_size = CACHE_LINE;
+    } else {
+        staged->payload_offset = CACHE_LINE;
+        staged->flags_offset = (uint32_t)round_up(CACHE_LINE + link->bytes, CACHE_LINE);
+        staged->slot_size = (uint32_t)round_up(staged->flags_offset + flags, CACHE_LINE);
+    }
+    staged->slots = staged->slot_size <= 4 * KIB ? 4 : 2;
+    staged->unit = (uint32_t)(link->bytes / (uint64_t)(link->sends ? link->send_partitions
+                                                                   : link->receive_partitions));
+    return CACHE_LINE + (uint64_t)staged->slots * staged->slot_size;
+}
+
+static char *slot_of(const struct link *link, uint64_t round)
+{
+    return link->channel + CACHE_LINE + (round & (link->staged.slots - 1)) * link->staged.slot_size;
+}
+
+/* A slot is first used in one of the rounds 1 to `slots`, so a stamp of 0 is never current then. */
+void staged_clear(const struct link *link)
+{
+    atomic_store_explicit(receiver_round(link), 0, memory_order_relaxed);
+    for (uint64_t round = 0; round < link->staged.slots; round++) {
+        memset(slot_of(link, round), 0, sizeof(uint64_t));
+        memset(slot_of(link, round) + link->staged.flags_offset, 0, (size_t)link->send_partitions);
+    }
+}
+
+static void start(struct link *link)
+{
+    struct staged *staged = &link->staged;
+    char *slot = slot_of(link, link->round);
+    staged->front = (_Atomic uint64_t *)(void *)slot;
+    staged->flags = (_Atomic uint8_t *)(slot + staged->flags_offset);
+    staged->payload = slot + staged->payload_offset;
+    staged->in_order = staged->shown = 0;
+    staged->singles = 0;
+    staged->complete = false;
+    /* Releases the reads of earlier slots; pairs with has_credit. */
+    if (!link->sends)
+        atomic_store_explicit(receiver_round(link), link->round, memory_order_release);
+}
+
+/* Releases the payload; pairs with the acquire in collect. */
+static void show(struct link *link, uint32_t front)
+{
+    link->staged.shown = front;
+    atomic_store_explicit(link->staged.front, link->round << 32 | front, memory_order_release);
+}
+
+static inline void copy_in(struct link *link, uint32_t position, uint32_t bytes)
+{
+    if (link->buffer.layout)
+        buffer_pack(link->staged.payload + position, link->buffer, position, bytes);
+    else if (bytes)
+        memcpy(link->staged.payload + position, link->buffer.base + position, bytes);
+}
+
+static void send_range(struct link *link, struct range partitions)
+{
+    struct staged *staged = &link->staged;
+    uint32_t position = (uint32_t)partitions.first * staged->unit;
+    uint32_t end = position + (uint32_t)partitions.count * staged->unit;
+    bool in_order = position == staged->in_order && !(staged->shown & FRONT_SCATTERED);
+    for (; UNLIKELY(end - position > PIECE) && in_order; position += PIECE) {
+        copy_in(link, position, PIECE);
+        show(link, position + PIECE);
+    }
+    copy_in(link, position, end - position);
+
+    /* Each releases its partition; pairs with the acquire in arrived. */
+    for (int i = 0; i < partitions.count; i++)
+        atomic_store_explicit(&staged->flags[partitions.first + i], (uint8_t)link->round,
+                              memory_order_release);
+    staged->singles += partitions.count;
+    if (staged->singles == link->send_partitions) {
+        show(link, FRONT_ALL);
+    } else if (in_order) {
+        staged->in_order = end;
+        if (end - staged->shown >= SHOW_EVERY)
+            show(link, end);
+    } else if (staged->unit >= WORTH_A_SCAN && !(staged->shown & FRONT_SCATTERED)) {
+        show(link, staged->shown | FRONT_SCATTERED);
+    }
+}
+
+static bool has_credit(struct link *link, uint64_t round)
+{
+    if (link->staged.credit < round)
+        link->staged.credit = atomic_load_explicit(receiver_round(link), memory_order_acquire);
+    return link->staged.credit >= round;
+}
+
+static inline void copy_out(struct link *link, uint32_t position, uint32_t end)
+{
+    if (position >= end)
+        return;
+    if (link->buffer.layout)
+        buffer_unpack(link->buffer, link->staged.payload + position, position, end - position);
+    else
+        memcpy(link->buffer.base + position, link->staged.payload + position, end - position);
+}
+
+/* A partition that has arrived is the user's, so it is copied out once only. */
+static bool arrived(struct link *link, int partition)
+{
+    struct staged *staged = &link->staged;
+    uint32_t begin = (uint32_t)partition * staged->unit, end = begin + staged->unit;
+    if (staged->complete || (end > 0 && end <= staged->in_order) || link_tallied(link, partition))
+        return true;
+
+    uint64_t first = (uint64_t)partition, last = first;
+    if (link->send_partitions != link->receive_partitions) {
+        first = first * link->receive_unit / link->send_unit;
+        last = ((last + 1) * link->receive_unit - 1) / link->send_unit;
+    }
+    /* From the end, where a sender that marks in order leaves the gap. */
+    for (uint64_t sent = last + 1; sent-- > first;) {
+        if (atomic_load_explicit(&staged->flags[sent], memory_order_acquire) !=
+            (uint8_t)link->round)
+            return false;
+    }
+    copy_out(link, begin > staged->in_order ? begin : staged->in_order, end);
+    link->tally[partition] = link->round * link->receive_unit;
+    staged->singles++;
+    return true;
+}
+
+/* Copies out up to `end`, around the partitions that came singly. */
+static void copy_out_in_order(struct link *link, uint32_t end)
+{
+    struct staged *staged = &link->staged;
+    uint32_t from = staged->in_order;
+    if (end <= from)
+        return;
+    if (staged->singles) {
+        for (uint32_t next = from / staged->unit; next * staged->unit < end; next++) {
+            if (link_tallied(link, (int)next)) {
+                copy_out(link, from, next * staged->unit);
+                from = (next + 1) * staged->unit;
+            }
+        }
+    }
+    copy_out(link, from, end);
+    staged->in_order = end;
+}
+
+static bool collect(struct link *link)
+{
+    struct staged *staged = &link->staged;
+    uint64_t word = atomic_load_explicit(staged->front, memory_order_acquire);
+    uint32_t front = (uint32_t)word;
+    if (staged->complete || word >> 32 != (uint32_t)link->round)
+        return staged->complete;
+    if (front == FRONT_ALL) {
+        copy_out_in_order(link, (uint32_t)link->bytes);
+        staged->complete = true;
+        return true;
+    }
+    copy_out_in_order(link, front & ~FRONT_SCATTERED);
+    if ((front & FRONT_SCATTERED) && staged->unit >= WORTH_A_SCAN) {
+        for (int partition = 0; partition < link->receive_partitions; partition++)
+            arrived(link, partition);
+    }
+    return false;
+}
+
+static bool advance(struct link *link, bool eager)
+{
+    (void)eager;
+    if (!link->sends)
+        return collect(link);
+    /* The next round's slot is free once the receiver has started the round after its last use. */
+    uint64_t slack = link->staged.slots - 2;
+    return link->staged.singles == link->send_partitions &&
+           (link->round <= slack || has_credit(link, link->round - slack));
+}
+
+static bool prepare(struct link *link)
+{
+    return !link->sends || has_credit(link, link->round);
+}
+
+static bool abort_round(struct link *link)
+{
+    (void)link;
+    return true;
+}
+
+const struct route staged_route = {"staged", true,    start,   send_range,
+                                   advance,  arrived, prepare, abort_round};

@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "route/wire.h"
+
+#include "base/util.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct wire wire;
+
+static ucp_context_h context;
+static char *addresses;
+static TAILQ_HEAD(, letter) inbox = TAILQ_HEAD_INITIALIZER(inbox), early = TAILQ_HEAD_INITIALIZER(
+                                                                       early);
+
+/* What each rank tells all others. Process ids mean the same to ranks with equal `host`. */
+struct card {
+    struct {
+        char boot_id[40];
+        uint64_t pid_namespace, net_namespace, user;
+    } host;
+    int32_t pid, address_size, shares_memory, unused;
+};
+
+void wire_die(const char *what, ucs_status_t status)
+{
+    (void)fprintf(stderr, "partix: rank %d: %s: %s\n", wire.rank, what, ucs_status_string(status));
+    _exit(EXIT_FAILURE);
+}
+
+static struct letter *new_letter(int peer, uint64_t sequence, uint64_t size)
+{
+    struct letter *letter = malloc(sizeof *letter + size);
+    if (!letter)
+        wire_die("cannot hold a control message", UCS_ERR_NO_MEMORY);
+    *letter = (struct letter){.peer = peer, .sequence = sequence, .size = size};
+    return letter;
+}
+
+/* UCX does not promise that active messages arrive in order. */
+static void deliver(struct letter *letter)
+{
+    int from = letter->peer;
+    TAILQ_INSERT_HEAD(&early, letter, entry);
+    while (letter) {
+        if (letter->peer == from && letter->sequence == wire.peers[from].letters_received) {
+            wire.peers[from].letters_received++;
+            TAILQ_REMOVE(&early, letter, entry);
+            TAILQ_INSERT_TAIL(&inbox, letter, entry);
+            letter = TAILQ_FIRST(&early);
+        } else {
+            letter = TAILQ_NEXT(letter, entry);
+        }
+    }
+}
+
+static ucs_status_t on_letter(void *unused, const void *header, size_t header_size, void *data,
+                              size_t size, const ucp_am_recv_param_t *parameters)
+{
+    (void)unused, (void)header, (void)header_size, (void)parameters;
+    struct letter *letter = new_letter(0, 0, size - sizeof *letter);
+    memcpy(letter, data, size);
+    deliver(letter);
+    return UCS_OK;
+}
+
+static void on_posted(void *operation, ucs_status_t status, void *letter)
+{
+    if (status != UCS_OK && status != UCS_ERR_CANCELED)
+        wire_die("cannot send a control message", status);
+    free(letter);
+    wire_landed(operation);
+}
+
+void wire_post(int peer, const void *head, size_t head_size, const void *tail, size_t tail_size)
+{
+    struct letter *letter =
+        new_letter(wire.rank, wire.peers[peer].letters_sent++, head_size + tail_size);
+    memcpy(letter->body, head, head_size);
+    if (tail_size)
+        memcpy(letter->body + head_size, tail, tail_size);
+    if (peer == wire.rank) {
+        deliver(letter);
+        return;
+    }
+    ucp_request_param_t parameters = {.op_attr_mask =
+                                          UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                                          UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+                                      .flags = UCP_AM_SEND_FLAG_EAGER,
+                                      .memory_type = UCS_MEMORY_TYPE_HOST,
+                                      .cb.send = on_posted,
+                                      .user_data = letter};
+    ucs_status_ptr_t operation =
+        wire_send(peer, WIRE_CONTROL, NULL, 0, letter, sizeof *letter + letter->size, &parameters);
+    if (UCS_PTR_IS_ERR(operation))
+        wire_die("cannot reach a peer", UCS_PTR_STATUS(operation));
+    if (!operation)
+        free(letter);
+}
+
+struct letter *wire_collect(void)
+{
+    struct letter *letter = TAILQ_FIRST(&inbox);
+    if (letter)
+        TAILQ_REMOVE(&inbox, letter, entry);
+    return letter;
+}
+
+ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *header,
+                           size_t header_size, const void *data, size_t size,
+                           const ucp_request_param_t *parameters)
+{
+    struct peer *to = &wire.peers[peer];
+    if (UNLIKELY(!to->endpoint)) {
+        ucp_ep_params_t endpoint = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+                                    .address = (const ucp_address_t *)to->address};
+        ucs_status_t status = ucp_ep_create(wire.worker, &endpoint, &to->endpoint);
+        if (status != UCS_OK)
+            return UCS_STATUS_PTR(status);
+    }
+    wire.in_flight++;
+    ucs_status_ptr_t operation =
+        ucp_am_send_nbx(to->endpoint, channel, header, header_size, data, size, parameters);
+    if (!UCS_PTR_IS_PTR(operation))
+        wire.in_flight--;
+    return operation;
+}
+
+void wire_landed(void *operation)
+{
+    wire.in_flight--;
+    ucp_request_free(operation);
+}
+
+bool wire_progress(void)
+{
+    return ucp_worker_progress(wire.worker) != 0;
+}
+
+void wire_listen(enum wire_channel channel, ucp_am_recv_callback_t handler)
+{
+    ucp_am_handler_param_t parameters = {.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID |
+                                                       UCP_AM_HANDLER_PARAM_FIELD_CB |
+                                                       UCP_AM_HANDLER_PARAM_FIELD_FLAGS,
+                                         .id = channel,
+                                         .flags = UCP_AM_FLAG_WHOLE_MSG,
+                                         .cb = handler};
+    ucs_status_t status = ucp_worker_set_am_recv_handler(wire.worker, &parameters);
+    if (status != UCS_OK)
+        wire_die("cannot set a message handler", status);
+}
+
+static ucs_status_t open_context(void)
+{
+    ucp_config_t *config;
+    ucs_status_t status = ucp_config_read("PARTIX", NULL, &config);
+    if (status != UCS_OK)
+        return status;
+    /* UCX's System V segments are open to the user's group; its POSIX ones are not. */
+    if (!getenv("PARTIX_UCX_TLS") && !getenv("UCX_TLS"))
+        status = ucp_config_modify(config, "TLS", "^sysv");
+    ucp_params_t parameters = {.field_mask = UCP_PARAM_FIELD_FEATURES,
+                               .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
+    if (status == UCS_OK)
+        status = ucp_init(&parameters, config, &context);
+    ucp_config_release(config);
+    return status;
+}
+
+bool wire_open(char *cause, size_t size)
+{
+    ucp_worker_params_t worker = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
+                                  .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
+    ucs_status_t status = open_context();
+    if (status == UCS_OK)
+        status = ucp_context_query(context, &attributes);
+    if (status == UCS_OK)
+        status = ucp_worker_create(context, &worker, &wire.worker);
+    if (status == UCS_OK)
+        status = ucp_worker_get_efd(wire.worker, &wire.wakeup_fd);
+    if (status != UCS_OK) {
+        (void)snprintf(cause, size,
+                       "UCX did not start (%s); check the UCX_ and PARTIX_UCX_ settings",
+                       ucs_status_string(status));
+        return false;
+    }
+    wire.moves_cuda = attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA);
+    wire_listen(WIRE_CONTROL, on_letter);
+    return true;
+}
+
+/* Whether UCX's settings left it a shared-memory transport. Only its printout tells. */
+static bool shares_memory(void)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        return false;
+    ucp_context_print_info(context, stream);
+    (void)fclose(stream);
+    bool shares = text && strstr(text, "/memory") &&
+                  (strstr(text, "posix/") || strstr(text, "sysv/") || strstr(text, "xpmem/"));
+    free(text);
+    return shares;
+}
+
+static struct card own_card(size_t address_size)
+{
+    struct card card = {.host.user = geteuid(), .pid = getpid(), .address_size = (int)address_size};
+    struct stat pids, net;
+    FILE *boot = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (boot && fgets(card.host.boot_id, sizeof card.host.boot_id, boot) &&
+        stat("/proc/self/ns/pid", &pids) == 0 && stat("/proc/self/ns/net", &net) == 0) {
+        card.host.pid_namespace = pids.st_ino;
+        card.host.net_namespace = net.st_ino;
+        card.shares_memory = shares_memory();
+    }
+    if (boot)
+        (void)fclose(boot);
+    return card;
+}
+
+bool wire_connect(MPI_Comm world)
+{
+    int ranks;
+    PMPI_Comm_rank(world, &wire.rank);
+    PMPI_Comm_size(world, &ranks);
+    ucp_worker_attr_t worker = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS};
+    bool ready = ucp_worker_query(wire.worker, &worker) == UCS_OK;
+    struct card own = own_card(worker.address_length);
+
+    /* Every rank's record is a card and room for the longest address. */
+    int longest;
+    PMPI_Allreduce(&own.address_size, &longest, 1, MPI_INT, MPI_MAX, world);
+    size_t record = sizeof own + round_up((uint64_t)longest, 8);
+    addresses = calloc((size_t)ranks, record);
+    wire.peers = calloc((size_t)ranks, sizeof *wire.peers);
+    ready = ready && addresses && wire.peers;
+    if (ready) {
+        memcpy(addresses + (size_t)wire.rank * record, &own, sizeof own);
+        memcpy(addresses + (size_t)wire.rank * record + sizeof own, worker.address,
+               worker.address_length);
+    }
+    if (worker.address)
+        ucp_worker_release_address(wire.worker, worker.address);
+    bool all_ready;
+    PMPI_Allreduce(&ready, &all_ready, 1, MPI_C_BOOL, MPI_LAND, world);
+    if (!ready || !all_ready)
+        return false;
+
+    PMPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, addresses, (int)record, MPI_BYTE, world);
+    for (int rank = 0; rank < ranks; rank++) {
+        const struct card *card = (const void *)(addresses + (size_t)rank * record);
+        wire.peers[rank].address = (const char *)(card + 1);
+        wire.peers[rank].pid = card->pid;
+        wire.peers[rank].near = own.shares_memory && card->shares_memory &&
+                                memcmp(&card->host, &own.host, sizeof own.host) == 0;
+    }
+    return true;
+}
+
+void wire_drain(MPI_Comm world)
+{
+    ucp_request_param_t none = {0};
+    ucs_status_ptr_t flush = ucp_worker_flush_nbx(wire.worker, &none);
+    MPI_Request barrier = MPI_REQUEST_NULL;
+    for (int done = 0; !done; sched_yield()) {
+        wire_progress();
+        if (barrier != MPI_REQUEST_NULL)
+            PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
+        else if (!UCS_PTR_IS_PTR(flush) || ucp_request_check_status(flush) != UCS_INPROGRESS)
+            PMPI_Ibarrier(world, &barrier);
+    }
+    if (UCS_PTR_IS_PTR(flush))
+        ucp_request_free(flush);
+}
+
+void wire_close(void)
+{
+    if (wire.worker)
+        ucp_worker_destroy(wire.worker);
+    if (context)
+        ucp_cleanup(context);
+    TAILQ_CONCAT(&inbox, &early, entry);
+    for (struct letter *letter; (letter = wire_collect());)
+        free(letter);
+    free(wire.peers);
+    free(addresses);
+    wire = (struct wire){0};
+    context = NULL;
+    addresses = NULL;
+}

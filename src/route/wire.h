@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The UCX worker, the peers, and ordered control messages between them. Except for wire_open and
+ * wire_connect, every call needs the engine's lock. Peers are ranks of MPI_COMM_WORLD. */
+#ifndef PARTIX_ROUTE_WIRE_H
+#define PARTIX_ROUTE_WIRE_H
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/queue.h>
+#include <ucp/api/ucp.h>
+
+enum wire_channel { WIRE_CONTROL, WIRE_PARCEL, WIRE_BULK, WIRE_CREDIT };
+
+struct letter {
+    TAILQ_ENTRY(letter) entry;
+    int peer;
+    uint64_t sequence, size;
+    _Alignas(8) char body[];
+};
+
+struct peer {
+    ucp_ep_h endpoint; /* connected on first use */
+    const char *address;
+    uint64_t letters_sent, letters_received;
+    uint64_t staging; /* bytes that this rank has set aside for the peer's messages */
+    unsigned parcels; /* on their way to the peer */
+    int pid;
+    bool near; /* shared memory is possible, and UCX's settings allow it */
+};
+
+struct wire {
+    ucp_worker_h worker;
+    struct peer *peers;
+    int rank;
+    int wakeup_fd;
+    bool moves_cuda;    /* UCX can send from and receive into device memory */
+    uint64_t in_flight; /* operations that need the worker to progress */
+};
+
+extern struct wire wire;
+
+/* Local. On failure, says why. */
+bool wire_open(char *cause, size_t size);
+
+/* Collective: exchanges addresses. False on all ranks if one ran out of memory. */
+bool wire_connect(MPI_Comm world);
+
+/* Collective: delivers what was sent, so that wire_close disturbs no peer. */
+void wire_drain(MPI_Comm world);
+void wire_close(void);
+
+void wire_listen(enum wire_channel channel, ucp_am_recv_callback_t handler);
+
+/* Returns whether anything happened. */
+bool wire_progress(void);
+
+/* Sends as ucp_am_send_nbx does, and counts what stays in flight. The callback calls wire_landed.
+ */
+ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *header,
+                           size_t header_size, const void *data, size_t size,
+                           const ucp_request_param_t *parameters);
+void wire_landed(void *operation);
+
+/* Sends a copy of head and tail as one letter. Letters arrive in order. */
+void wire_post(int peer, const void *head, size_t head_size, const void *tail, size_t tail_size);
+
+/* The next letter, which the caller frees, or NULL. */
+struct letter *wire_collect(void);
+
+/* Ends the job. For a lost control message, which would otherwise leave a peer waiting for good. */
+__attribute__((noreturn, cold)) void wire_die(const char *what, ucs_status_t status);
+
+#endif
