@@ -1,0 +1,1 @@
+executable('faces', 'faces.c', dependencies: [partix_dep, bench_support])
