@@ -34,12 +34,19 @@ static int report_mark(const char *call, struct partix_request *request, enum ma
     return MPI_SUCCESS;
 }
 
-int(MPIX_Pready)(int partition, MPIX_Request request)
+__attribute__((noinline)) static int mark_one(int partition, MPIX_Request request)
 {
+    const char *call = "MPIX_Pready";
     if (UNLIKELY(!request || !request->link.sends ||
                  (unsigned)partition >= (unsigned)request->partitions))
-        return check_marks(__func__, request, partition, partition);
-    return report_mark(__func__, request, request_mark_one(request, partition), partition);
+        return check_marks(call, request, partition, partition);
+    return report_mark(call, request, request_mark_one(request, partition), partition);
+}
+
+int(MPIX_Pready)(int partition, MPIX_Request request)
+{
+    return request && request_mark_quick(request, partition) ? MPI_SUCCESS
+                                                             : mark_one(partition, request);
 }
 
 int(MPIX_Pready_range)(int low, int high, MPIX_Request request)

@@ -144,7 +144,8 @@ static int refuse_start(const char *call, struct partix_request *request)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
     if (request_failed(request))
         return report_failure(call, request);
-    return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is already active");
+    return REFUSE_AS(call, request, MPI_ERR_REQUEST,
+                     "the request is already active, or listed twice");
 }
 
 int MPIX_Start(MPIX_Request *request)
@@ -157,10 +158,17 @@ int MPIX_Start(MPIX_Request *request)
 int MPIX_Startall(int count, MPIX_Request requests[])
 {
     int code = check_array(__func__, count, requests);
-    for (int i = 0; i < count && code == MPI_SUCCESS; i++) {
-        if (!requests[i] || request_active(requests[i]) || request_failed(requests[i]))
-            return refuse_start(__func__, requests[i]);
-    }
+    if (code != MPI_SUCCESS)
+        return code;
+    int fit = 0;
+    while (fit < count && requests[fit] && !requests[fit]->listed &&
+           !request_active(requests[fit]) && !request_failed(requests[fit]))
+        requests[fit++]->listed = true;
+    for (int i = 0; i < fit; i++)
+        requests[i]->listed = false;
+    if (fit < count)
+        return refuse_start(__func__, requests[fit]);
+
     /* Receives first: a sender that finds its receiver started has less to wait for. */
     for (int sends = 0; sends < 2; sends++) {
         for (int i = 0; i < count && code == MPI_SUCCESS; i++) {

@@ -21,6 +21,7 @@ struct partix_request {
     /* With a trigger, the trigger's board says which round is active, in place of `active`. */
     _Atomic(struct trigger *) trigger;
     atomic_bool active;
+    bool listed;  /* while MPIX_Startall checks its array */
     bool no_peer; /* MPI_PROC_NULL */
     int partitions;
 

@@ -33,6 +33,20 @@ enum mark_result request_mark(struct partix_request *request, struct range parti
                               const int *list, int *culprit);
 enum mark_result request_mark_one(struct partix_request *request, int partition);
 
+/* The commonest mark, which needs no lock and no call: a short partition that comes in order on the
+ * staged route. An unmarked partition shows that the round is active. False for all else. */
+static inline bool request_mark_quick(struct partix_request *request, int partition)
+{
+    struct link *link = &request->link;
+    if (atomic_load_explicit(&request->guard, memory_order_acquire) ||
+        link->route != &staged_route || partition != link->staged.next ||
+        partition >= link->staged.quick_end || request->stamps[partition] == link->staged.stamp)
+        return false;
+    request->stamps[partition] = link->staged.stamp;
+    staged_send_quick(&link->staged, partition);
+    return true;
+}
+
 /* These make progress on an active request, and return false if there is still cause to wait. A
  * failure is none. */
 bool request_arrived(struct partix_request *request, int partition);

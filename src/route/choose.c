@@ -9,8 +9,9 @@
 
 #define STAGING_PER_PEER (32 * MIB)
 #define STAGED_MOST (4 * MIB)
-#define SINGLE_COPY_LEAST (256 * KIB + 1)
-#define MAPPED_LEAST (16 * KIB)
+#define SINGLE_COPY_LEAST (512 * KIB + 1)
+#define MAPPED_LEAST (4 * KIB)
+#define MAPPED_PARTITION_LEAST 256
 #define KERNEL_RUN_LEAST (8 * KIB) /* the kernel pins pages anew for each run */
 #define KERNEL_PARTITION_LEAST KIB /* and partitions that come out of order are runs */
 #define WINDOW_BYTES (1 * MIB)
@@ -138,7 +139,8 @@ struct plan route_propose(struct link *link, enum route_kind wish, const struct 
         {ROUTE_STAGED, wish == ROUTE_STAGED},
         {ROUTE_MAPPED, mappable && wish == ROUTE_MAPPED},
         {ROUTE_SINGLE_COPY, long_runs && wish == ROUTE_SINGLE_COPY},
-        {ROUTE_MAPPED, mappable && bytes >= MAPPED_LEAST},
+        {ROUTE_MAPPED,
+         mappable && bytes >= MAPPED_LEAST && link->send_unit >= MAPPED_PARTITION_LEAST},
         {ROUTE_SINGLE_COPY,
          long_runs && bytes >= SINGLE_COPY_LEAST && link->send_unit >= KERNEL_PARTITION_LEAST},
         {ROUTE_STAGED, true},

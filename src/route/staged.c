@@ -6,15 +6,21 @@
  *
  * A slot announces data at two levels. Parrived reads a flag per partition. Wait reads only
  * `front`, which changes every few KiB, so the sender's flag stores stay in its own cache.
+ *
+ * Small partitions get two levels of data too, because small writes to lines that the receiver has
+ * read are slow. Pready writes a draft, which only Parrived reads. The draft goes to the payload in
+ * one long copy whenever `front` moves.
  */
 #include "base/util.h"
 #include "route/link.h"
 
-#include <string.h>
-
-#define PIECE (16 * KIB)       /* a longer copy is announced in steps */
-#define SHOW_EVERY (8 * KIB)   /* of small partitions that are marked in order */
-#define WORTH_A_SCAN (2 * KIB) /* partitions that Wait fetches singly when they come out of order  \
+#define STEP (16 * 1024U)      /* bytes between moves of `front` */
+#define QUICK_MOST 256         /* bytes of a partition that is copied without a call */
+#define DRAFT_MOST (4 * KIB)   /* bytes of a partition */
+#define DRAFT_LEAST 256        /* bytes of a message */
+#define DRAFT_GAP 1024         /* keeps the receiver's hardware prefetch away from the draft */
+#define OWN_MOST KIB           /* bytes of a message whose next slot is fetched ahead */
+#define WORTH_A_SCAN (8 * KIB) /* partitions that Wait fetches singly when they come out of order  \
                                 */
 
 /* `front` holds the round's low half above the bytes that are ready in order, or above these. */
@@ -32,12 +38,15 @@ uint64_t staged_plan(struct link *link)
     uint64_t flags = (uint64_t)link->send_partitions, word = sizeof(uint64_t);
     *staged = (struct staged){0};
     if (word + link->bytes + flags <= CACHE_LINE) {
-        staged->payload_offset = (uint32_t)word;
+        staged->draft_offset = staged->payload_offset = (uint32_t)word;
         staged->flags_offset = (uint32_t)(word + link->bytes);
         staged->slot_size = CACHE_LINE;
     } else {
         staged->payload_offset = CACHE_LINE;
-        staged->flags_offset = (uint32_t)round_up(CACHE_LINE + link->bytes, CACHE_LINE);
+        uint32_t room = (uint32_t)round_up(link->bytes, CACHE_LINE);
+        bool drafts = flags > 1 && link->bytes > DRAFT_LEAST && link->bytes / flags <= DRAFT_MOST;
+        staged->draft_offset = CACHE_LINE + (drafts ? room + DRAFT_GAP : 0);
+        staged->flags_offset = staged->draft_offset + room;
         staged->slot_size = (uint32_t)round_up(staged->flags_offset + flags, CACHE_LINE);
     }
     staged->slots = staged->slot_size <= 4 * KIB ? 4 : 2;
@@ -61,6 +70,14 @@ void staged_clear(const struct link *link)
     }
 }
 
+static void plan_quick(struct link *link)
+{
+    struct staged *staged = &link->staged;
+    if (staged->unit - 1 < QUICK_MOST && !link->buffer.layout && !staged->singles)
+        staged->quick_end = (int)min_u64((uint64_t)link->send_partitions - 1,
+                                         (staged->shown + STEP - 1) / staged->unit);
+}
+
 static void start(struct link *link)
 {
     struct staged *staged = &link->staged;
@@ -68,9 +85,15 @@ static void start(struct link *link)
     staged->front = (_Atomic uint64_t *)(void *)slot;
     staged->flags = (_Atomic uint8_t *)(slot + staged->flags_offset);
     staged->payload = slot + staged->payload_offset;
+    staged->draft = slot + staged->draft_offset;
     staged->in_order = staged->shown = 0;
     staged->singles = 0;
     staged->complete = false;
+    staged->next = 0;
+    staged->stamp = (uint8_t)link->round;
+    staged->source = link->buffer.base;
+    if (link->sends)
+        plan_quick(link);
     /* Releases the reads of earlier slots; pairs with has_credit. */
     if (!link->sends)
         atomic_store_explicit(receiver_round(link), link->round, memory_order_release);
@@ -79,6 +102,12 @@ static void start(struct link *link)
 /* Releases the payload; pairs with the acquire in collect. */
 static void show(struct link *link, uint32_t front)
 {
+    struct staged *staged = &link->staged;
+    if (staged->draft != staged->payload) {
+        uint32_t from = staged->shown & ~FRONT_SCATTERED;
+        uint32_t end = front == FRONT_ALL ? (uint32_t)link->bytes : front & ~FRONT_SCATTERED;
+        copy_across(staged->payload + from, staged->draft + from, end - from);
+    }
     link->staged.shown = front;
     atomic_store_explicit(link->staged.front, link->round << 32 | front, memory_order_release);
 }
@@ -86,9 +115,9 @@ static void show(struct link *link, uint32_t front)
 static inline void copy_in(struct link *link, uint32_t position, uint32_t bytes)
 {
     if (link->buffer.layout)
-        buffer_pack(link->staged.payload + position, link->buffer, position, bytes);
+        buffer_pack(link->staged.draft + position, link->buffer, position, bytes);
     else if (bytes)
-        memcpy(link->staged.payload + position, link->buffer.base + position, bytes);
+        copy_across(link->staged.draft + position, link->buffer.base + position, bytes);
 }
 
 static void send_range(struct link *link, struct range partitions)
@@ -96,10 +125,10 @@ static void send_range(struct link *link, struct range partitions)
     struct staged *staged = &link->staged;
     uint32_t position = (uint32_t)partitions.first * staged->unit;
     uint32_t end = position + (uint32_t)partitions.count * staged->unit;
-    bool in_order = position == staged->in_order && !(staged->shown & FRONT_SCATTERED);
-    for (; UNLIKELY(end - position > PIECE) && in_order; position += PIECE) {
-        copy_in(link, position, PIECE);
-        show(link, position + PIECE);
+    bool in_order = partitions.first == staged->next && !(staged->shown & FRONT_SCATTERED);
+    for (; UNLIKELY(end - position > STEP) && in_order; position += STEP) {
+        copy_in(link, position, STEP);
+        show(link, position + STEP);
     }
     copy_in(link, position, end - position);
 
@@ -107,13 +136,15 @@ static void send_range(struct link *link, struct range partitions)
     for (int i = 0; i < partitions.count; i++)
         atomic_store_explicit(&staged->flags[partitions.first + i], (uint8_t)link->round,
                               memory_order_release);
-    staged->singles += partitions.count;
-    if (staged->singles == link->send_partitions) {
+    *(in_order ? &staged->next : &staged->singles) += partitions.count;
+    staged->quick_end = in_order ? staged->quick_end : 0;
+    if (staged->next + staged->singles == link->send_partitions) {
         show(link, FRONT_ALL);
     } else if (in_order) {
-        staged->in_order = end;
-        if (end - staged->shown >= SHOW_EVERY)
+        if (end - staged->shown >= STEP) {
             show(link, end);
+            plan_quick(link);
+        }
     } else if (staged->unit >= WORTH_A_SCAN && !(staged->shown & FRONT_SCATTERED)) {
         show(link, staged->shown | FRONT_SCATTERED);
     }
@@ -126,14 +157,14 @@ static bool has_credit(struct link *link, uint64_t round)
     return link->staged.credit >= round;
 }
 
-static inline void copy_out(struct link *link, uint32_t position, uint32_t end)
+static inline void copy_out(struct link *link, const char *from, uint32_t position, uint32_t end)
 {
     if (position >= end)
         return;
     if (link->buffer.layout)
-        buffer_unpack(link->buffer, link->staged.payload + position, position, end - position);
+        buffer_unpack(link->buffer, from + position, position, end - position);
     else
-        memcpy(link->buffer.base + position, link->staged.payload + position, end - position);
+        copy_across(link->buffer.base + position, from + position, end - position);
 }
 
 /* A partition that has arrived is the user's, so it is copied out once only. */
@@ -155,7 +186,7 @@ static bool arrived(struct link *link, int partition)
             (uint8_t)link->round)
             return false;
     }
-    copy_out(link, begin > staged->in_order ? begin : staged->in_order, end);
+    copy_out(link, staged->draft, begin > staged->in_order ? begin : staged->in_order, end);
     link->tally[partition] = link->round * link->receive_unit;
     staged->singles++;
     return true;
@@ -171,12 +202,12 @@ static void copy_out_in_order(struct link *link, uint32_t end)
     if (staged->singles) {
         for (uint32_t next = from / staged->unit; next * staged->unit < end; next++) {
             if (link_tallied(link, (int)next)) {
-                copy_out(link, from, next * staged->unit);
+                copy_out(link, staged->payload, from, next * staged->unit);
                 from = (next + 1) * staged->unit;
             }
         }
     }
-    copy_out(link, from, end);
+    copy_out(link, staged->payload, from, end);
     staged->in_order = end;
 }
 
@@ -207,8 +238,15 @@ static bool advance(struct link *link, bool eager)
         return collect(link);
     /* The next round's slot is free once the receiver has started the round after its last use. */
     uint64_t slack = link->staged.slots - 2;
-    return link->staged.singles == link->send_partitions &&
-           (link->round <= slack || has_credit(link, link->round - slack));
+    if (link->staged.shown != FRONT_ALL ||
+        (link->round > slack && !has_credit(link, link->round - slack)))
+        return false;
+    const char *next = slot_of(link, link->round + 1);
+    for (uint64_t at = CACHE_LINE;
+         link->bytes <= OWN_MOST && at < link->staged.payload_offset + link->bytes;
+         at += CACHE_LINE)
+        own_line(next + at);
+    return true;
 }
 
 static bool prepare(struct link *link)

@@ -3,6 +3,9 @@
 #ifndef PARTIX_ROUTE_STAGED_H
 #define PARTIX_ROUTE_STAGED_H
 
+#include "base/bytes.h"
+
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -12,16 +15,22 @@ struct staged {
     /* This round's slot. */
     _Atomic uint64_t *front;
     _Atomic uint8_t *flags;
-    char *payload;
+    char *payload, *draft; /* the same, unless partitions are small */
 
     uint32_t unit;     /* bytes of one of this side's partitions */
-    uint32_t in_order; /* bytes from the start that were copied in, or out, without a gap */
+    uint32_t in_order; /* receive: bytes from the start that were copied out without a gap */
     uint32_t shown;    /* send: what `front` says */
-    int singles;       /* send: partitions marked. Receive: those copied out one by one. */
+    int singles;       /* partitions that were marked out of order, or copied out one by one */
     bool complete;
     uint64_t credit; /* send: the receiver's round, when last read */
 
-    uint32_t slots, slot_size, flags_offset, payload_offset;
+    /* Send: all below `next` were marked in order. Those from there to `quick_end` are short, and
+     * leave `front` as it is. */
+    int next, quick_end;
+    const char *source;
+    uint8_t stamp;
+
+    uint32_t slots, slot_size, flags_offset, payload_offset, draft_offset;
 };
 
 extern const struct route staged_route;
@@ -31,5 +40,18 @@ uint64_t staged_plan(struct link *link);
 
 /* The receiver prepares a new channel. */
 void staged_clear(const struct link *link);
+
+/* Sends partition `next`, which is below `quick_end`. */
+static inline void staged_send_quick(struct staged *staged, int partition)
+{
+    uint32_t unit = staged->unit, position = (uint32_t)partition * unit;
+    char *to = staged->draft + position;
+    _Atomic uint8_t *flag = &staged->flags[partition];
+    uint8_t stamp = staged->stamp;
+    staged->next = partition + 1;
+    copy_short(to, staged->source + position, unit);
+    /* Pairs with the acquire in arrived. */
+    atomic_store_explicit(flag, stamp, memory_order_release);
+}
 
 #endif
