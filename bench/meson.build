@@ -9,3 +9,5 @@ endif
 
 subdir('host')
 subdir('gpu')
+subdir('faces')
+subdir('standard')

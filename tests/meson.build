@@ -47,11 +47,14 @@ if not is_variable('partix_dep')
 endif
 
 subdir('support')
+subdir('datatype')
 subdir('gpu')
 subdir('examples')
 subdir('semantics')
 subdir('random')
 subdir('properties')
+subdir('comm')
+subdir('standard')
 
 sh = find_program('sh')
 test_programs = {}

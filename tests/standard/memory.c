@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Memory from MPI_Alloc_mem is ordinary memory, and small pieces of it are cheap. */
+#include <stdio.h>
+
+#include <partix-mpi.h>
+
+#include "support/test.h"
+
+enum { LARGE = 2 << 20, SMALL = 100, PIECES = 20000 };
+
+static const int sizes[] = {SMALL, LARGE};
+
+static unsigned char *allocate(int size)
+{
+    unsigned char *memory;
+    CHECK_OK(MPI_Alloc_mem(size, MPI_INFO_NULL, &memory));
+    return memory;
+}
+
+static void ordinary_calls(void)
+{
+    int peer = 1 - test_rank;
+    for (int i = 0; i < TEST_COUNT(sizes); i++) {
+        unsigned char *out = allocate(sizes[i]);
+        unsigned char *in = allocate(sizes[i]);
+        test_fill(out, 0, sizes[i], test_rank);
+        CHECK_OK(MPI_Sendrecv(out, sizes[i], MPI_BYTE, peer, 0, in, sizes[i], MPI_BYTE, peer, 0,
+                              MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+        CHECK_PAYLOAD(in, 0, sizes[i], peer);
+        CHECK_OK(MPI_Bcast(out, sizes[i], MPI_BYTE, 1, MPI_COMM_WORLD));
+        CHECK_PAYLOAD(out, 0, sizes[i], 1);
+        CHECK_OK(MPI_Free_mem(out));
+        CHECK_OK(MPI_Free_mem(in));
+    }
+}
+
+static void windows(void)
+{
+    int peer = 1 - test_rank;
+    for (int i = 0; i < TEST_COUNT(sizes); i++) {
+        int size = sizes[i];
+        unsigned char *exposed = allocate(size);
+        unsigned char *local = allocate(size);
+        MPI_Win window;
+        CHECK_OK(MPI_Win_create(exposed, size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window));
+        test_fill(local, 0, size, test_rank);
+        CHECK_OK(MPI_Win_fence(0, window));
+        CHECK_OK(MPI_Put(local, size, MPI_BYTE, peer, 0, size, MPI_BYTE, window));
+        CHECK_OK(MPI_Win_fence(MPI_MODE_NOSUCCEED, window));
+        CHECK_PAYLOAD(exposed, 0, size, peer);
+
+        test_fill(local, 0, size, 9);
+        CHECK_OK(MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, window));
+        CHECK_OK(MPI_Get(local, size, MPI_BYTE, peer, 0, size, MPI_BYTE, window));
+        CHECK_OK(MPI_Win_unlock(peer, window));
+        CHECK_PAYLOAD(local, 0, size, test_rank);
+        CHECK_OK(MPI_Win_free(&window));
+        CHECK_OK(MPI_Free_mem(exposed));
+        CHECK_OK(MPI_Free_mem(local));
+    }
+}
+
+static void large_buffers_are_mapped(void)
+{
+    unsigned char *buffer = allocate(LARGE);
+    MPI_Request request;
+    test_fill(buffer, 0, LARGE, test_rank);
+    if (test_rank == 0)
+        CHECK_OK(MPI_Psend_init(buffer, 1, LARGE, MPI_BYTE, 1, 0, MPI_COMM_WORLD, MPI_INFO_NULL,
+                                &request));
+    else
+        CHECK_OK(MPI_Precv_init(buffer, 1, LARGE, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_INFO_NULL,
+                                &request));
+    CHECK_OK(MPI_Start(&request));
+    if (test_rank == 0)
+        CHECK_OK(MPI_Pready(0, request));
+    CHECK_OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    CHECK_PAYLOAD(buffer, 0, LARGE, 0);
+    CHECK_STR(partix_request_route(partix_request_from_mpi(request)), "mapped");
+    CHECK_OK(MPI_Request_free(&request));
+    CHECK_OK(MPI_Free_mem(buffer));
+}
+
+static int count_mappings(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    CHECK(maps);
+    int lines = 0;
+    for (int c = getc(maps); c != EOF; c = getc(maps))
+        lines += c == '\n';
+    fclose(maps);
+    return lines;
+}
+
+static void small_pieces_need_no_segments(void)
+{
+    static unsigned char *pieces[PIECES];
+    int before = count_mappings();
+    for (int i = 0; i < PIECES; i++) {
+        pieces[i] = allocate(SMALL);
+        test_fill(pieces[i], 0, SMALL, i);
+    }
+    CHECK(count_mappings() - before < PIECES / 100);
+    for (int i = 0; i < PIECES; i++) {
+        CHECK_PAYLOAD(pieces[i], 0, SMALL, i);
+        CHECK_OK(MPI_Free_mem(pieces[i]));
+    }
+}
+
+static void either_name_frees(void)
+{
+    for (int i = 0; i < TEST_COUNT(sizes); i++) {
+        void *memory;
+        CHECK_OK(MPIX_Alloc_mem(sizes[i], MPI_INFO_NULL, &memory));
+        CHECK_OK(PMPI_Free_mem(memory));
+        CHECK_OK(MPIX_Free_mem(allocate(sizes[i])));
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test_case cases[] = {
+        TEST_CASE(ordinary_calls),           TEST_CASE(windows),
+        TEST_CASE(large_buffers_are_mapped), TEST_CASE(small_pieces_need_no_segments),
+        TEST_CASE(either_name_frees),
+    };
+    return test_main(argc, argv, MPI_THREAD_SINGLE, cases, TEST_COUNT(cases));
+}
