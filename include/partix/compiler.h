@@ -15,10 +15,13 @@
 #define PARTIX_INLINE static inline
 #endif
 
+/* PARTIX_ROLLED keeps a loop from being unrolled, which would cost the user's kernel registers. */
 #ifdef __CUDA_ARCH__
 #define PARTIX_HOST_OR_DEVICE(host, device) (device)
+#define PARTIX_ROLLED _Pragma("unroll 1")
 #else
 #define PARTIX_HOST_OR_DEVICE(host, device) (host)
+#define PARTIX_ROLLED
 #endif
 
 #endif

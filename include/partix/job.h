@@ -90,7 +90,7 @@ PARTIX_INLINE bool partix_job_carry(const struct partix_job *job, int partition,
         return false;
     bool more = first + wanted < job->pieces;
     uint64_t begin = (uint64_t)partition * job->unit;
-    partix_copy(job->to, job->from, begin + first * PARTIX_PIECE,
+    partix_copy(&job->to, &job->from, begin + first * PARTIX_PIECE,
                 begin + (more ? (first + wanted) * PARTIX_PIECE : job->unit), team);
     partix_team_sync(team);
     if (partix_leads(team))

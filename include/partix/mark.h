@@ -105,7 +105,8 @@ PARTIX_INLINE int partix_mark(const struct partix_view *view, int partition, enu
             continue;
     } else if (plan == PARTIX_STAGE) {
         uint64_t begin = (uint64_t)partition * view->staging.unit;
-        partix_copy(view->staging.to, view->staging.from, begin, begin + view->staging.unit, team);
+        partix_copy(&view->staging.to, &view->staging.from, begin, begin + view->staging.unit,
+                    team);
         partix_team_sync(team);
         if (partix_leads(team))
             partix_release(&view->flags[partition], round * 4 + PARTIX_READY);

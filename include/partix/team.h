@@ -93,24 +93,29 @@ PARTIX_INLINE bool partix_leads(enum partix_team team)
     return partix_team_rank(team) == 0;
 }
 
-/* Loads that a thread issues before its first store, since each waits a full memory latency. */
-enum { PARTIX_IN_FLIGHT = 4 };
+/* Loads that a thread issues before its first store, since each waits a full memory latency.
+ * More would take a kernel past 64 registers, and so below 1024 threads a block. */
+enum { PARTIX_VECTORS = 4, PARTIX_GRAINS = 2 };
+
+/* Bytes that are copied with 32-bit indices, which save registers. */
+enum { PARTIX_STRETCH = 1 << 30 };
 
 struct __attribute__((aligned(16), may_alias)) partix_vector {
     uint64_t low, high;
 };
 
 PARTIX_INLINE void partix_copy_vectors(struct partix_vector *to, const struct partix_vector *from,
-                                       uint64_t count, enum partix_team team)
+                                       uint32_t count, enum partix_team team)
 {
-    uint64_t size = partix_team_size(team);
-    for (uint64_t first = partix_team_rank(team); first < count; first += PARTIX_IN_FLIGHT * size) {
-        struct partix_vector held[PARTIX_IN_FLIGHT];
-        for (unsigned i = 0; i < PARTIX_IN_FLIGHT; i++)
-            held[i] = from[first + i * size < count ? first + i * size : first];
-        for (unsigned i = 0; i < PARTIX_IN_FLIGHT; i++)
-            if (first + i * size < count)
-                to[first + i * size] = held[i];
+    uint32_t size = partix_team_size(team), at = partix_team_rank(team);
+    PARTIX_ROLLED
+    for (; at < count; at += PARTIX_VECTORS * size) {
+        struct partix_vector held[PARTIX_VECTORS];
+        for (uint32_t i = 0; i < PARTIX_VECTORS; i++)
+            held[i] = from[at + i * size < count ? at + i * size : at];
+        for (uint32_t i = 0; i < PARTIX_VECTORS; i++)
+            if (at + i * size < count)
+                to[at + i * size] = held[i];
     }
 }
 
@@ -138,43 +143,48 @@ PARTIX_INLINE void partix_write_grain(void *to, uint64_t value, unsigned grain)
 }
 
 /* Neighbouring threads take neighbouring grains, and each finds its own through the layouts. */
-PARTIX_INLINE void partix_copy_grains(struct partix_buffer to, struct partix_buffer from,
-                                      uint64_t begin, uint64_t end, enum partix_team team)
+PARTIX_INLINE void partix_copy_grains(const struct partix_buffer *to,
+                                      const struct partix_buffer *from, uint64_t begin,
+                                      uint32_t bytes, enum partix_team team)
 {
-    uint64_t bits = begin | end | (uintptr_t)to.base | (uintptr_t)from.base |
-                    (to.layout ? to.layout->grain : 0) | (from.layout ? from.layout->grain : 0);
-    unsigned grain = bits % 8 == 0 ? 8 : bits % 4 == 0 ? 4 : 1;
-    uint64_t step = (uint64_t)partix_team_size(team) * grain;
-    for (uint64_t at = begin + (uint64_t)partix_team_rank(team) * grain; at < end;
-         at += PARTIX_IN_FLIGHT * step) {
-        uint64_t held[PARTIX_IN_FLIGHT] = {0};
-        for (unsigned i = 0; i < PARTIX_IN_FLIGHT; i++)
-            if (at + i * step < end)
-                held[i] = partix_read_grain(partix_address(from, at + i * step), grain);
-        for (unsigned i = 0; i < PARTIX_IN_FLIGHT; i++)
-            if (at + i * step < end)
-                partix_write_grain(partix_address(to, at + i * step), held[i], grain);
+    uint32_t bits = bytes | (uint32_t)(begin | (uintptr_t)to->base | (uintptr_t)from->base |
+                                       (to->layout ? to->layout->grain : 0) |
+                                       (from->layout ? from->layout->grain : 0));
+    uint32_t grain = bits % 8 == 0 ? 8 : bits % 4 == 0 ? 4 : 1;
+    uint32_t step = partix_team_size(team) * grain;
+    PARTIX_ROLLED
+    for (uint32_t at = partix_team_rank(team) * grain; at < bytes; at += PARTIX_GRAINS * step) {
+        uint64_t held[PARTIX_GRAINS] = {0};
+        for (uint32_t i = 0; i < PARTIX_GRAINS; i++)
+            if (at + i * step < bytes)
+                held[i] = partix_read_grain(partix_address(*from, begin + at + i * step), grain);
+        for (uint32_t i = 0; i < PARTIX_GRAINS; i++)
+            if (at + i * step < bytes)
+                partix_write_grain(partix_address(*to, begin + at + i * step), held[i], grain);
     }
 }
 
 /* Copies positions [begin, end) of the message. The team has finished when it next synchronises. */
-PARTIX_INLINE void partix_copy(struct partix_buffer to, struct partix_buffer from, uint64_t begin,
-                               uint64_t end, enum partix_team team)
+PARTIX_INLINE void partix_copy(const struct partix_buffer *to, const struct partix_buffer *from,
+                               uint64_t begin, uint64_t end, enum partix_team team)
 {
-    uint64_t head = end, tail = end;
-    if (!to.layout && !from.layout && ((uintptr_t)to.base ^ (uintptr_t)from.base) % 16 == 0 &&
-        end - begin >= 32) {
-        head = begin + (0 - (uintptr_t)(to.base + begin)) % 16;
-        tail = end - (uintptr_t)(to.base + end) % 16;
-        partix_copy_vectors((struct partix_vector *)(void *)(to.base + head),
-                            (const struct partix_vector *)(const void *)(from.base + head),
-                            (tail - head) / 16, team);
-    }
-    /* The head, then the tail: a loop, so that the user's kernel holds one copy of the code. */
+    bool alike =
+        !to->layout && !from->layout && ((uintptr_t)to->base ^ (uintptr_t)from->base) % 16 == 0;
+    PARTIX_ROLLED
     while (begin < end) {
-        partix_copy_grains(to, from, begin, head, team);
-        begin = head == end ? end : tail;
-        head = end;
+        uint32_t bytes =
+            end - begin < PARTIX_STRETCH ? (uint32_t)(end - begin) : (uint32_t)PARTIX_STRETCH;
+        uint32_t head = (uint32_t)(0 - (uintptr_t)to->base - begin) % 16;
+        if (alike && bytes >= 16 && head == 0) {
+            bytes -= bytes % 16;
+            partix_copy_vectors((struct partix_vector *)(void *)(to->base + begin),
+                                (const struct partix_vector *)(const void *)(from->base + begin),
+                                bytes / 16, team);
+        } else {
+            bytes = alike && bytes >= 32 ? head : bytes;
+            partix_copy_grains(to, from, begin, bytes, team);
+        }
+        begin += bytes;
     }
 }
 

@@ -14,14 +14,15 @@
 #include "base/util.h"
 #include "route/link.h"
 
-#define STEP (16 * 1024U)      /* bytes between moves of `front` */
-#define QUICK_MOST 256         /* bytes of a partition that is copied without a call */
-#define DRAFT_MOST (4 * KIB)   /* bytes of a partition */
-#define DRAFT_LEAST 256        /* bytes of a message */
-#define DRAFT_GAP 1024         /* keeps the receiver's hardware prefetch away from the draft */
-#define OWN_MOST KIB           /* bytes of a message whose next slot is fetched ahead */
-#define WORTH_A_SCAN (8 * KIB) /* partitions that Wait fetches singly when they come out of order  \
-                                */
+#define STEP (16 * 1024U)    /* bytes between moves of `front` */
+#define QUICK_MOST 256       /* bytes of a partition that is copied without a call */
+#define DRAFT_MOST (4 * KIB) /* bytes of a partition */
+#define DRAFT_LEAST 256      /* bytes of a message */
+#define DRAFT_GAP 1024       /* keeps the receiver's hardware prefetch away from the draft */
+#define OWN_MOST KIB         /* bytes of a message whose next slot is fetched ahead */
+#define WORTH_A_SCAN                                                                               \
+    (8 * KIB) /* partitions that Wait fetches singly when they come out of order                   \
+               */
 
 /* `front` holds the round's low half above the bytes that are ready in order, or above these. */
 #define FRONT_ALL UINT32_MAX
