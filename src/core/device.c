@@ -3,6 +3,7 @@
 
 #include "base/util.h"
 #include "kernels.h"
+#include "route/wire.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -15,6 +16,16 @@
 #define CHORE_WORTH (256 * KIB) /* fewer bytes wait for the copy before them, and for company */
 #define PITCH_MOST INT32_MAX
 #define SWEEP_BLOCKS 128
+
+static atomic_uint views;
+
+char *device_for_ucx(const struct device *device)
+{
+    const struct link *link = &device->request->link;
+    bool suits =
+        link->route == &network_route && link->network.may_use_device && link->network.rendezvous;
+    return suits && views == 0 ? device->payload.base : NULL;
+}
 
 bool device_failure(struct failure *failure, const char *what, int error)
 {
@@ -67,6 +78,11 @@ bool device_for_payload(struct partix_request *request, struct device **result,
         *failure = (struct failure){MPI_ERR_NO_MEM, "out of pinned memory to stage the buffer"};
         return false;
     }
+    /* What can be exported is plain cudaMalloc memory, which every UCX transport knows. */
+    struct gpu_export unused;
+    link->network.may_use_device =
+        wire.moves_cuda && settings.gpu_direct && !layout &&
+        !gpu_calls.export_memory(gpu, link->buffer.base, link->bytes, &unused);
     device->payload = link->buffer;
     device->split = choose_split(link->bytes / (uint64_t)request->partitions, request->partitions);
     link->buffer = (struct buffer){device->staging, NULL};
@@ -88,6 +104,7 @@ bool device_for_flags(struct partix_request *request, bool initialise, struct de
 
 void device_destroy(struct device *device)
 {
+    views -= device->view != NULL;
     gpu_calls.release(device->gpu, device->view);
     gpu_calls.release_pinned(device->gpu, device->staging);
     gpu_calls.release_pinned(device->gpu, device->receipts);
@@ -155,6 +172,7 @@ struct partix_view *device_build_view(struct device *device, const struct partix
         error = gpu_calls.upload(device->gpu, block, image, device->block_size);
     }
     free(image);
+    views += block && !error;
     if (!error)
         return block ? &block->view : NULL;
     gpu_calls.release(device->gpu, block);

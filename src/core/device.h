@@ -71,6 +71,11 @@ bool device_failure(struct failure *failure, const char *what, int error);
 
 /* These need the engine's lock. */
 void device_destroy(struct device *device);
+
+/* The payload, if UCX is to move it in the coming round. UCX calls CUDA from whichever thread polls
+ * it, so that is only while no kernel in this process can be waiting for any request. */
+char *device_for_ucx(const struct device *device);
+
 void device_add(struct device *device, struct range parts);
 bool device_has_chore(const struct device *device);
 struct chore device_take_chore(struct device *device);

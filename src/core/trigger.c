@@ -158,6 +158,11 @@ static bool has_kernels(const struct trigger *trigger)
     return trigger->device && trigger->device->view;
 }
 
+static bool uses_staging(const struct trigger *trigger)
+{
+    return trigger->staged && !trigger->request->link.network.device;
+}
+
 static bool is_seen(const struct trigger *trigger, int partition)
 {
     return trigger->seen[partition] >= trigger->request->link.round * (uint64_t)trigger->split;
@@ -177,7 +182,7 @@ static bool take_mark(struct trigger *trigger, int partition)
     if (trigger_is_direct(trigger, round)) {
         trigger->landed[partition] = round;
         device_add(trigger->device, (struct range){partition, 1});
-    } else if (trigger->staged && flag % 4 != PARTIX_READY) {
+    } else if (uses_staging(trigger) && flag % 4 != PARTIX_READY) {
         device_add(trigger->device, parts);
     } else {
         pair_send(trigger->request, parts);
@@ -197,12 +202,14 @@ static bool take_arrival(struct trigger *trigger, int partition)
     if (parts == before)
         return false;
     trigger->seen[partition] = zero + parts;
-    if (trigger->staged && !has_kernels(trigger)) {
+    if (uses_staging(trigger) && !has_kernels(trigger)) {
         device_add(trigger->device, (struct range){first + (int)before, (int)(parts - before)});
     } else if (parts == split) {
         trigger->staged_parts++;
-        partix_release(&trigger->flags[partition],
-                       round * 4 + (trigger->staged ? PARTIX_IN_PLACE : PARTIX_READY));
+        if (uses_staging(trigger))
+            partix_release(&trigger->flags[partition], round * 4 + PARTIX_IN_PLACE);
+        else
+            partix_release(&trigger->cpu.flags[partition], round * 4 + PARTIX_READY);
     }
     return true;
 }
@@ -290,7 +297,7 @@ static bool is_whole(const struct trigger *trigger)
         (trigger->staged && !link->sends && has_kernels(trigger)))
         return partix_acquire(&notices_of(trigger)->reports[link->round % PARTIX_REPORTS]) >=
                link->round;
-    if (trigger->staged && !link->sends)
+    if (uses_staging(trigger) && !link->sends)
         return trigger->landed_parts == (uint64_t)link->receive_partitions;
     return trigger->completed == link->round;
 }
@@ -390,6 +397,7 @@ static bool conclude(struct trigger *trigger)
 static void begin_round(struct trigger *trigger, uint64_t started)
 {
     struct link *link = &trigger->request->link;
+    link->network.device = trigger->staged ? device_for_ucx(trigger->device) : NULL;
     if (trigger_is_direct(trigger, link->round + 1))
         link->round = started;
     else

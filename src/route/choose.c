@@ -16,6 +16,7 @@
 #define KERNEL_PARTITION_LEAST KIB /* and partitions that come out of order are runs */
 #define WINDOW_BYTES (1 * MIB)
 #define WINDOW_MOST 32
+#define RENDEZVOUS_LEAST (64 * KIB) /* of a partition that UCX moves to or from a device */
 
 struct offer route_offer(const struct link *link, enum route_kind wish)
 {
@@ -26,7 +27,8 @@ struct offer route_offer(const struct link *link, enum route_kind wish)
                           .lowest = link->buffer.base + (layout ? layout->low : 0),
                           .partitions =
                               link->sends ? link->send_partitions : link->receive_partitions,
-                          .wish = (int32_t)wish};
+                          .wish = (int16_t)wish,
+                          .on_device = link->network.may_use_device};
     if (wire.peers[link->peer].near && link->bytes) {
         uint64_t extent = layout ? (uint64_t)(layout->high - layout->low) : link->bytes;
         offer.place = shm_locate(offer.lowest, extent);
@@ -44,6 +46,9 @@ static void learn_shape(struct link *link, const struct offer *theirs)
     link->send_unit = link->span / senders;
     link->receive_unit = link->span / receivers;
     link->network.bulk = !link->buffer.layout && theirs->runs <= 1;
+    link->network.rendezvous = link->network.bulk &&
+                               (link->network.may_use_device || theirs->on_device) &&
+                               link->bytes / senders >= RENDEZVOUS_LEAST;
 }
 
 static bool charge(struct link *link, uint64_t bytes)
@@ -158,7 +163,8 @@ struct plan route_propose(struct link *link, enum route_kind wish, const struct 
     /* Each partition may come in a parcel of its own, with its bookkeeping. */
     uint64_t round_cost = bytes + CACHE_LINE * (uint64_t)link->send_partitions;
     uint64_t window = min_u64(WINDOW_MOST, WINDOW_BYTES / round_cost);
-    link->network.window = window >= 2 && charge(link, window * round_cost) ? window : 0;
+    link->network.window =
+        window >= 2 && !link->network.rendezvous && charge(link, window * round_cost) ? window : 0;
     return (struct plan){.kind = ROUTE_NETWORK, .window = (uint32_t)link->network.window};
 }
 

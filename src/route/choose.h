@@ -11,7 +11,8 @@ struct offer {
     char *base, *lowest;    /* addresses in the offering process */
     struct shm_place place; /* of `lowest` */
     int32_t partitions;
-    int32_t wish; /* an enum route_kind */
+    int16_t wish; /* an enum route_kind */
+    int16_t on_device;
 };
 
 /* The receiver's decision. */

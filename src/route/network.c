@@ -83,14 +83,27 @@ static void on_sent(void *operation, ucs_status_t status, void *parcel)
     wire_landed(operation);
 }
 
+static char *bulk_address(const struct link *link, uint64_t position)
+{
+    return (link->network.device ? link->network.device : link->buffer.base) + position;
+}
+
+static ucs_memory_type_t memory_type(const struct link *link, bool bulk)
+{
+    return bulk && link->network.device ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST;
+}
+
 static void dispatch(struct link *link, struct parcel *parcel, const void *data, uint64_t size)
 {
-    bool may_wait = parcel->channel == WIRE_BULK && link->network.window == 0;
+    bool bulk = parcel->channel == WIRE_BULK;
+    uint32_t protocol = !bulk || link->network.window ? UCP_AM_SEND_FLAG_EAGER
+                        : link->network.rendezvous    ? UCP_AM_SEND_FLAG_RNDV
+                                                      : 0;
     ucp_request_param_t parameters = {.op_attr_mask =
                                           UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                                           UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-                                      .flags = may_wait ? 0 : UCP_AM_SEND_FLAG_EAGER,
-                                      .memory_type = UCS_MEMORY_TYPE_HOST,
+                                      .flags = protocol,
+                                      .memory_type = memory_type(link, bulk),
                                       .cb.send = on_sent,
                                       .user_data = parcel};
     ucs_status_ptr_t operation = wire_send(link->peer, parcel->channel, &parcel->header,
@@ -168,7 +181,7 @@ static void flush(struct link *link)
         if (goes_in_bulk(link, record)) {
             consume(link, record.length);
             dispatch(link, new_parcel(link, WIRE_BULK, record.position),
-                     link->buffer.base + record.position, record.length);
+                     bulk_address(link, record.position), record.length);
         } else if (wire.peers[link->peer].parcels < PARCELS_PER_PEER) {
             send_parcel(link);
         } else {
@@ -297,12 +310,12 @@ static void fetch(struct link *link, uint64_t position, void *descriptor, uint64
     ucp_request_param_t parameters = {
         .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                         UCP_OP_ATTR_FIELD_MEMORY_TYPE | UCP_OP_ATTR_FLAG_NO_IMM_CMPL,
-        .memory_type = UCS_MEMORY_TYPE_HOST,
+        .memory_type = memory_type(link, true),
         .cb.recv_am = on_fetched,
         .user_data = parcel};
     wire.in_flight++;
     ucs_status_ptr_t operation = ucp_am_recv_data_nbx(
-        wire.worker, descriptor, link->buffer.base + position, size, &parameters);
+        wire.worker, descriptor, bulk_address(link, position), size, &parameters);
     if (UCS_PTR_IS_ERR(operation)) {
         wire.in_flight--;
         retire(parcel, UCS_PTR_STATUS(operation));

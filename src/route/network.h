@@ -22,6 +22,9 @@ struct network {
     uint64_t last_send, due;
     unsigned operations; /* in flight, using the buffer */
     bool bulk;           /* both buffers are contiguous */
+    bool may_use_device; /* this side's payload is device memory that UCX can move */
+    bool rendezvous;     /* either side's is, so all ranges go in bulk and are fetched */
+    char *device;        /* if set, this round's ranges use it in place of the link's buffer */
     bool listed;
     struct ranges queue;
     LIST_ENTRY(link) entry;

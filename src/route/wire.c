@@ -190,7 +190,11 @@ bool wire_open(char *cause, size_t size)
                        ucs_status_string(status));
         return false;
     }
-    wire.moves_cuda = attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA);
+    /* Before 1.19, UCX needs the buffer's CUDA context to be current on whichever thread polls. */
+    unsigned major, minor, release;
+    ucp_get_version(&major, &minor, &release);
+    wire.moves_cuda =
+        (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) && (major > 1 || minor >= 19);
     wire_listen(WIRE_CONTROL, on_letter);
     return true;
 }
