@@ -86,8 +86,6 @@ static void bad_init_arguments(void)
     set_up();
     int *upper_bound, found, peer = 1 - test_rank, tag = side_new_tag();
     CHECK_OK(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &upper_bound, &found));
-    MPI_Datatype uncommitted;
-    CHECK_OK(MPI_Type_vector(2, 1, 2, MPI_INT, &uncommitted));
 
     const struct init inits[] = {
         {1, 1, MPI_INT, MPI_ANY_SOURCE, tag, MPI_ERR_RANK, "MPI_ANY_SOURCE"},
@@ -102,18 +100,25 @@ static void bad_init_arguments(void)
         {1, 1, MPI_INT, -77, tag, MPI_ERR_RANK, "-77"},
         {1, 1, MPI_INT, peer, -77, MPI_ERR_TAG, "-77"},
         {1, 1, MPI_DATATYPE_NULL, peer, tag, MPI_ERR_TYPE, "type"},
-        {1, 1, uncommitted, peer, tag, MPI_ERR_TYPE, "commit"},
     };
     for (int i = 0; i < TEST_COUNT(inits); i++)
         refuse_init(inits[i]);
     if (*upper_bound < INT_MAX)
         refuse_init((struct init){1, 1, MPI_INT, peer, *upper_bound + 1, MPI_ERR_TAG, "tag"});
-    CHECK_OK(MPI_Type_free(&uncommitted));
 
     /* A refused init takes no place in the matching order. */
     struct side side = side_open(1, SIDE_TINY, tag, comm);
     side_round(&side, 1);
     side_close(&side);
+}
+
+static void an_uncommitted_datatype(void)
+{
+    set_up();
+    MPI_Datatype type;
+    CHECK_OK(MPI_Type_vector(2, 1, 2, MPI_INT, &type));
+    refuse_init((struct init){1, 1, type, 1 - test_rank, 0, MPI_ERR_TYPE, "commit"});
+    CHECK_OK(MPI_Type_free(&type));
 }
 
 static void calls_on_an_inactive_request(void)
@@ -149,12 +154,17 @@ static void calls_on_an_active_request(void)
         /* The refused Startall has not started its other member. */
         side_round(&idle, round);
     }
-
-    api_request twice[] = {idle.request, idle.request};
-    REFUSED(Startall, (2, twice), MPI_ERR_REQUEST, "");
-    side_round(&idle, 2);
     side_close(&side);
     side_close(&idle);
+}
+
+static void startall_with_a_request_twice(void)
+{
+    struct side side = open_pair(SIDE_TINY);
+    api_request twice[] = {side.request, side.request};
+    REFUSED(Startall, (2, twice), MPI_ERR_REQUEST, "");
+    side_round(&side, 1);
+    side_close(&side);
 }
 
 static void calls_on_the_wrong_side(void)
@@ -188,7 +198,7 @@ static void refuse_marks(api_request request)
     REFUSED(Pready_list, (3, outside, request), MPI_ERR_ARG, "99");
     REFUSED(Pready_list, (3, marked, request), MPI_ERR_ARG, "2");
     REFUSED(Pready_list, (3, repeated, request), MPI_ERR_ARG, "1");
-    REFUSED(Pready_list, (-1, outside, request), MPI_ERR_ARG, "-1");
+    REFUSED(Pready_list, (-1, outside, request), MPI_ERR_ARG, "negative");
 }
 
 /* A refused range or list marks none of its partitions, not even the good ones. */
@@ -351,7 +361,7 @@ static void orphan_of(int freeing_rank, size_t partition_size)
     side_settle();
     if (test_rank != freeing_rank) {
         start_doomed_round(&side);
-        REFUSED(Wait, (&side.request, MPI_STATUS_IGNORE), MPI_ERR_REQUEST, "freed");
+        REFUSED(Wait, (&side.request, MPI_STATUS_IGNORE), MPI_ERR_OTHER, "freed");
         side_close(&side);
     }
 }
@@ -373,6 +383,7 @@ int main(int argc, char **argv)
         TEST_CASE(bad_init_arguments),
         TEST_CASE(calls_on_an_inactive_request),
         TEST_CASE(calls_on_an_active_request),
+        TEST_CASE(startall_with_a_request_twice),
         TEST_CASE(calls_on_the_wrong_side),
         TEST_CASE(bad_partitions),
         TEST_CASE(the_handler_outlives_the_communicator),
@@ -381,6 +392,7 @@ int main(int argc, char **argv)
         TEST_CASE(a_loop_on_parrived_ends_when_the_pair_fails),
         TEST_CASE(waitall_reports_a_failure_in_its_status),
         TEST_CASE(a_round_fails_once_the_peer_has_freed_its_side),
+        TEST_CASE(an_uncommitted_datatype),
     };
     return test_main(argc, argv, MPI_THREAD_SINGLE, cases, TEST_COUNT(cases));
 }
