@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The time that one marked partition takes to a polling receiver, while the sender computes and
- * the other partitions stay unmarked. Both ranks must be on one host, to share a clock.
+ * the other partitions stay unmarked. Both ranks must be on one host, to share a clock and
+ * the word that tells the sender when to stop.
  */
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,7 +14,13 @@
 enum { PARTITIONS = 16, LONE = 5, WARM_UP_ROUNDS = 3, SAMPLES = 200, SENDER = 0, RECEIVER = 1 };
 
 static const double HEAD_START_SECONDS = 50e-6; /* for the receiver to begin polling */
-static const double COMPUTE_SECONDS = 1e-3;
+static const double PATIENCE_SECONDS = 20e-3;
+
+/* MPIX_Alloc_mem does not share small allocations. */
+enum { BUFFER_BYTES = 1 << 20 };
+
+/* In memory that both ranks map: when the partition arrived, or 0. */
+static _Atomic double *arrival_time;
 
 struct trial {
     const char *route;
@@ -36,22 +44,22 @@ static void mark(const struct side *side, int partition)
         MPIX_Pready(partition, side->request);
 }
 
-/* Returns the time of the mark. */
+/* Computes until the partition arrives, or patience ends. Returns the time of the mark. */
 static double send_round(const struct side *side, unsigned char value)
 {
     memset(side->lone, value, (size_t)side->trial->partition_bytes);
     job_compute(HEAD_START_SECONDS);
     double marked = bench_now();
     mark(side, LONE);
-    job_compute(COMPUTE_SECONDS);
+    while (atomic_load(arrival_time) == 0 && bench_now() - marked < PATIENCE_SECONDS)
+        continue;
     for (int partition = 0; partition < PARTITIONS; partition++)
         if (partition != LONE)
             mark(side, partition);
     return marked;
 }
 
-/* Returns the time of the arrival. */
-static double receive_round(const struct side *side, unsigned char value)
+static void receive_round(const struct side *side, unsigned char value)
 {
     for (int flag = 0; !flag;) {
         if (side->trial->flags)
@@ -59,24 +67,28 @@ static double receive_round(const struct side *side, unsigned char value)
         else
             MPIX_Parrived(side->request, LONE, &flag);
     }
-    double arrived = bench_now();
+    atomic_store(arrival_time, bench_now());
     for (int i = 0; i < side->trial->partition_bytes; i++)
         if (side->lone[i] != value)
             job_fail("received wrong data");
-    return arrived;
 }
 
+/* The result means something on the sender only. */
 static double time_round(int rank, struct side *side, int round)
 {
-    unsigned char value = (unsigned char)round;
-    double times[2];
+    double marked = 0;
 
+    if (rank == SENDER)
+        atomic_store(arrival_time, 0);
     MPIX_Start(&side->request);
     MPI_Barrier(MPI_COMM_WORLD);
-    double time = rank == SENDER ? send_round(side, value) : receive_round(side, value);
+    if (rank == SENDER)
+        marked = send_round(side, (unsigned char)round);
+    else
+        receive_round(side, (unsigned char)round);
     MPIX_Wait(&side->request, MPI_STATUS_IGNORE);
-    MPI_Allgather(&time, 1, MPI_DOUBLE, times, 1, MPI_DOUBLE, MPI_COMM_WORLD);
-    return times[RECEIVER] - times[SENDER];
+    MPI_Barrier(MPI_COMM_WORLD);
+    return atomic_load(arrival_time) - marked;
 }
 
 static enum memory memory_for(const struct trial *trial)
@@ -89,7 +101,7 @@ static struct side open_side(int rank, const struct trial *trial)
     struct side side = {.trial = trial};
     MPI_Info info;
 
-    side.buffer = job_allocate((size_t)trial->partition_bytes * PARTITIONS, memory_for(trial));
+    side.buffer = job_allocate(BUFFER_BYTES, memory_for(trial));
     side.lone = side.buffer + (ptrdiff_t)trial->partition_bytes * LONE;
     MPI_Info_create(&info);
     MPI_Info_set(info, "partix_route", trial->route);
@@ -123,7 +135,7 @@ static void report(int rank, struct trial trial)
         time_round(rank, &side, round);
     for (int round = 0; round < SAMPLES; round++) {
         seconds[round] = time_round(rank, &side, round);
-        in_time += seconds[round] < COMPUTE_SECONDS;
+        in_time += seconds[round] < PATIENCE_SECONDS;
     }
     if (rank == SENDER)
         printf("%-13s%8d  %-10s%10.2f%10.2f%14d/%d\n", partix_request_route(side.request),
@@ -133,17 +145,29 @@ static void report(int rank, struct trial trial)
     close_side(&side);
 }
 
+static MPI_Win share_arrival_time(void)
+{
+    MPI_Win window;
+    MPI_Aint bytes = sizeof *arrival_time;
+    int unit = 1;
+
+    MPI_Win_allocate_shared(bytes, unit, MPI_INFO_NULL, MPI_COMM_WORLD, &arrival_time, &window);
+    MPI_Win_shared_query(window, RECEIVER, &bytes, &unit, &arrival_time);
+    return window;
+}
+
 int main(int argc, char **argv)
 {
-    static const int sizes[] = {64, 64 << 10};
+    static const int sizes[] = {64, BUFFER_BYTES / PARTITIONS};
 
     int rank = job_start(&argc, &argv, 2);
     if (argc < 2)
         job_refuse("name one or more routes: auto, staged, single-copy, mapped, network");
+    MPI_Win window = share_arrival_time();
 
     if (rank == SENDER) {
-        printf("One of %d partitions while the sender computes for %g ms, in us\n", PARTITIONS,
-               1e3 * COMPUTE_SECONDS);
+        printf("One of %d partitions while the sender computes for up to %g ms, in us\n",
+               PARTITIONS, 1e3 * PATIENCE_SECONDS);
         printf("%-13s%8s  %-10s%10s%10s%18s\n", "route", "bytes", "handle", "median", "p99",
                "while computing");
     }
@@ -153,6 +177,7 @@ int main(int argc, char **argv)
             report(rank, (struct trial){argv[i], sizes[size], .flags = true});
         }
     }
+    MPI_Win_free(&window);
     MPI_Finalize();
     return 0;
 }

@@ -8,7 +8,10 @@
 #include "job.h"
 #include "support/measure.h"
 
-enum { MAX_SHAPES = 64, REPETITIONS = 31, MIN_ROUNDS = 3, RECEIVE = 0, SEND = 1 };
+enum { MAX_SHAPES = 64, MIN_ROUNDS = 2, RECEIVE = 0, SEND = 1 };
+
+/* The smaller number is for cases whose rounds overrun the time for a repetition. */
+enum { REPETITIONS = 31, FEW_REPETITIONS = 11 };
 
 static const double SECONDS_PER_REPETITION = 0.005;
 
@@ -171,9 +174,10 @@ static double measure_speedup(int rank, struct shape shape, const struct options
 
     choose_rounds(&partix);
     choose_rounds(&native);
+    int repetitions = native.rounds > MIN_ROUNDS ? REPETITIONS : FEW_REPETITIONS;
     struct bench_comparison times =
         bench_compare((struct bench_task){time_rounds, &partix},
-                      (struct bench_task){time_rounds, &native}, REPETITIONS);
+                      (struct bench_task){time_rounds, &native}, repetitions);
 
     double scale = options->exchange ? 1e6 : 1e6 / 2;
     if (rank == 0)
@@ -236,6 +240,8 @@ static void print_heading(const struct options *options)
 
     MPI_Get_library_version(library, &length);
     library[strcspn(library, ",\n")] = '\0';
+    for (char *tab = library; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
     printf("%s on %s buffers, in us, beside %s\n",
            options->exchange ? "An exchange" : "Half a ping-pong",
            options->memory == MEMORY_MALLOC ? "malloc" : "MPIX_Alloc_mem", library);
