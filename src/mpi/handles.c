@@ -13,6 +13,7 @@ enum { FIRST_SLOTS = 256 };
 static struct handle_slot first_slots[FIRST_SLOTS];
 static struct handle_table first_table = {.mask = FIRST_SLOTS - 1, .slots = first_slots};
 struct handle_table *_Atomic handle_table = &first_table;
+struct handle_seats handle_seats;
 
 static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
 static size_t used_slots;
@@ -42,8 +43,10 @@ static bool grow(void)
     return true;
 }
 
-static bool insert(uintptr_t token, MPIX_Request request)
+static bool insert(MPI_Request handle, MPIX_Request request)
 {
+    uintptr_t token = (uintptr_t)handle;
+    size_t seat = handle_seat(handle);
     pthread_mutex_lock(&writers);
     /* A sparse table lets an ordinary request miss on its first probe. */
     bool room = used_slots <= handle_table->mask / 8 || grow();
@@ -52,6 +55,10 @@ static bool insert(uintptr_t token, MPIX_Request request)
         used_slots += slot->token == 0;
         slot->request = request;
         slot->token = token;
+        if (!handle_seats.tokens[seat]) {
+            handle_seats.requests[seat] = request;
+            handle_seats.tokens[seat] = handle;
+        }
     }
     pthread_mutex_unlock(&writers);
     return room;
@@ -63,7 +70,7 @@ int handle_create(MPIX_Request request, MPI_Comm comm, MPI_Request *handle)
     int code = PMPI_Recv_init(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, &token);
     if (code != MPI_SUCCESS)
         return code;
-    if (!insert((uintptr_t)token, request)) {
+    if (!insert(token, request)) {
         library.MPI_Request_free(&token);
         return raise_out_of_memory(comm);
     }
@@ -76,6 +83,11 @@ int handle_free(MPI_Request *handle)
     /* First, because the library may hand the token to another thread as soon as it is free. */
     pthread_mutex_lock(&writers);
     slot_for(handle_table, (uintptr_t)*handle)->request = MPIX_REQUEST_NULL;
+    size_t seat = handle_seat(*handle);
+    if (handle_seats.tokens[seat] == *handle) {
+        handle_seats.tokens[seat] = 0;
+        handle_seats.requests[seat] = MPIX_REQUEST_NULL;
+    }
     pthread_mutex_unlock(&writers);
     return library.MPI_Request_free(handle);
 }

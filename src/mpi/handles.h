@@ -28,9 +28,37 @@ struct handle_table {
 
 extern __attribute__((visibility("hidden"))) struct handle_table *_Atomic handle_table;
 
+/* A program may mark thousands of partitions a round at a few nanoseconds each, so most tokens also
+ * have a seat here, which takes one comparison to check. A token whose seat is taken goes without.
+ */
+enum { HANDLE_SEATS = 1024 };
+struct handle_seats {
+    _Atomic MPI_Request tokens[HANDLE_SEATS];
+    _Atomic MPIX_Request requests[HANDLE_SEATS];
+};
+
+extern __attribute__((visibility("hidden"))) struct handle_seats handle_seats;
+
 static inline size_t handle_hash(uintptr_t token)
 {
     return (size_t)((token * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+}
+
+static inline size_t handle_seat(MPI_Request handle)
+{
+    /* An integer handle ends in a serial number. A pointer needs hashing. */
+    uintptr_t token = (uintptr_t)handle;
+    return (_Generic(handle, int : token, default : handle_hash(token))) % HANDLE_SEATS;
+}
+
+static inline bool handle_find_seated(MPI_Request handle, MPIX_Request *request)
+{
+    size_t seat = handle_seat(handle);
+    if (__builtin_expect(
+            atomic_load_explicit(&handle_seats.tokens[seat], memory_order_relaxed) != handle, 0))
+        return false;
+    *request = atomic_load_explicit(&handle_seats.requests[seat], memory_order_relaxed);
+    return true;
 }
 
 /* MPIX_REQUEST_NULL for any handle that is not a token. Whoever holds a handle has synchronised

@@ -44,11 +44,18 @@ static inline bool for_partix(MPIX_Request ours, MPI_Request request)
     return __builtin_expect(ours != MPIX_REQUEST_NULL, 1) || request == MPI_REQUEST_NULL;
 }
 
-PARTIX_API int MPI_Pready(int partition, MPI_Request request)
+__attribute__((noinline)) static int pready_unseated(int partition, MPI_Request request)
 {
     MPIX_Request ours = handle_find(request);
     return for_partix(ours, request) ? MPIX_Pready(partition, ours)
                                      : library.MPI_Pready(partition, request);
+}
+
+PARTIX_API __attribute__((aligned(64))) int MPI_Pready(int partition, MPI_Request request)
+{
+    MPIX_Request ours;
+    return handle_find_seated(request, &ours) ? MPIX_Pready(partition, ours)
+                                              : pready_unseated(partition, request);
 }
 ALSO_PMPI(MPI_Pready);
 
@@ -68,11 +75,19 @@ PARTIX_API int MPI_Pready_list(int length, PREADY_LIST_CONST int partitions[], M
 }
 ALSO_PMPI(MPI_Pready_list);
 
-PARTIX_API int MPI_Parrived(MPI_Request request, int partition, int *flag)
+__attribute__((noinline)) static int parrived_unseated(MPI_Request request, int partition,
+                                                       int *flag)
 {
     MPIX_Request ours = handle_find(request);
     return for_partix(ours, request) ? MPIX_Parrived(ours, partition, flag)
                                      : library.MPI_Parrived(request, partition, flag);
+}
+
+PARTIX_API int MPI_Parrived(MPI_Request request, int partition, int *flag)
+{
+    MPIX_Request ours;
+    return handle_find_seated(request, &ours) ? MPIX_Parrived(ours, partition, flag)
+                                              : parrived_unseated(request, partition, flag);
 }
 ALSO_PMPI(MPI_Parrived);
 

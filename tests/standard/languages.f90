@@ -4,15 +4,17 @@ module older_binding
   use mpi
   implicit none
   private
-  public :: init_receive, mark_all
+  public :: init_pair, mark_all
 contains
-  subroutine init_receive(buffer, source, comm, request)
-    integer, asynchronous :: buffer(4)
-    integer, intent(in) :: source, comm
-    integer, intent(out) :: request
+  subroutine init_pair(sent, received, peer, comm, send, receive)
+    integer, asynchronous :: sent(4), received(4)
+    integer, intent(in) :: peer, comm
+    integer, intent(out) :: send, receive
     integer :: ierror
-    call MPI_Precv_init(buffer, 2, 2_MPI_COUNT_KIND, MPI_INTEGER, source, 0, comm, MPI_INFO_NULL, &
-                        request, ierror)
+    call MPI_Psend_init(sent, 4, 1_MPI_COUNT_KIND, MPI_INTEGER, peer, 0, comm, MPI_INFO_NULL, &
+                        send, ierror)
+    call MPI_Precv_init(received, 2, 2_MPI_COUNT_KIND, MPI_INTEGER, peer, 0, comm, MPI_INFO_NULL, &
+                        receive, ierror)
   end subroutine
 
   subroutine mark_all(request)
@@ -37,9 +39,7 @@ program languages
   call MPI_Comm_rank(comm, rank)
   sent = [1, 2, 3, 4] + 10 * rank
   received = 0
-  call MPI_Psend_init(sent, 4, 1_MPI_COUNT_KIND, MPI_INTEGER, 1 - rank, 0, comm, MPI_INFO_NULL, &
-                      requests(1))
-  call init_receive(received, 1 - rank, comm%MPI_VAL, requests(2)%MPI_VAL)
+  call init_pair(sent, received, 1 - rank, comm%MPI_VAL, requests(1)%MPI_VAL, requests(2)%MPI_VAL)
   call MPI_Startall(2, requests(1:2))
   call MPI_Ibarrier(comm, requests(3))
   call mark_all(requests(1)%MPI_VAL)

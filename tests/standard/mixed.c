@@ -6,7 +6,7 @@
 
 /* An array repeats these kinds. Each request receives one int, and its tag is its index. */
 enum kind { ORDINARY, PARTITIONED, NONE, PERSISTENT, NEVER_STARTED, KINDS };
-enum { SHORT = 2 * KINDS, LONG = 120 * KINDS, UNSET = -1 };
+enum { SHORT = 2 * KINDS, LONG = 300 * KINDS, UNSET = -1 };
 
 static int count;
 static MPI_Request requests[LONG];
@@ -16,9 +16,12 @@ static int received[LONG];
 static MPI_Status statuses[LONG];
 static int indices[LONG];
 
+/* In MPICH 5.0, MPI_Request_get_status wrongly completes the library's persistent requests. */
+static bool without_persistent;
+
 static enum kind kind_of(int i)
 {
-    return (enum kind)(i % KINDS);
+    return without_persistent && i % KINDS == PERSISTENT ? ORDINARY : (enum kind)(i % KINDS);
 }
 
 static bool is_started(int i)
@@ -56,10 +59,10 @@ static void begin(int length)
     for (int i = 0; i < count; i++)
         create(i);
     for (int i = 0; i < count; i += KINDS) {
-        MPI_Request start[] = {requests[i + PARTITIONED], requests[i + PERSISTENT],
-                               senders[i + PARTITIONED]};
-        CHECK_OK(MPI_Startall(3, start));
-        requests[i + PERSISTENT] = start[1];
+        MPI_Request start[] = {requests[i + PARTITIONED], senders[i + PARTITIONED],
+                               requests[i + PERSISTENT]};
+        CHECK_OK(MPI_Startall(without_persistent ? 2 : 3, start));
+        requests[i + PERSISTENT] = start[2];
     }
     test_barrier();
 }
@@ -124,7 +127,7 @@ static void test_all(void)
         begin(SHORT);
         send_kinds(ours_first, !ours_first);
         for (int i = 0; i < count; i++)
-            for (int done = (kind_of(i) == PARTITIONED) != ours_first; !done;)
+            for (int done = kind_of(i) != (ours_first ? PARTITIONED : ORDINARY); !done;)
                 CHECK_OK(MPI_Request_get_status(requests[i], &done, MPI_STATUS_IGNORE));
         CHECK_OK(MPI_Testall(count, requests, &flag, statuses));
         CHECK(!flag);
@@ -213,6 +216,7 @@ static void get_status(void)
 {
     int flag;
     int completed;
+    without_persistent = true;
     begin(SHORT);
     CHECK_OK(MPI_Request_get_status_any(count, requests, indices, &flag, statuses));
     CHECK(!flag);
@@ -237,6 +241,7 @@ static void get_status(void)
     CHECK_OK(MPI_Waitall(count, requests, statuses));
     check_statuses();
     end();
+    without_persistent = false;
 }
 #endif
 

@@ -5,6 +5,7 @@
 #include <partix-mpi.h>
 
 #include "ring.h"
+#include "support/test.h"
 
 static void is_the_librarys(MPI_Request request)
 {
@@ -52,6 +53,10 @@ static void mpix_calls_explain(MPI_Comm comm)
 int main(int argc, char **argv)
 {
     bool with_world = argc == 2 && strcmp(argv[1], "with-world") == 0;
+#ifdef OPEN_MPI
+    if (!with_world)
+        test_skip("Open MPI 5.0's own partitioned calls crash without MPI_Init");
+#endif
     MPI_Session session;
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
     MPI_Comm early = create_world(session, "early");
