@@ -2,7 +2,7 @@
 /* The library's own kernels. They are built into a fat binary, which context.c loads. */
 #include "kernels.h"
 
-#define KERNEL extern "C" __global__ __launch_bounds__(KERNEL_THREADS) void
+#define KERNEL extern "C" __global__ __launch_bounds__(KERNEL_THREADS, 4) void
 
 static __device__ partix_worker this_thread()
 {

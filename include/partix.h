@@ -50,8 +50,9 @@ typedef struct CUstream_st *partix_stream;
 PARTIX_API int MPIX_Init(void);
 PARTIX_API int MPIX_Finalize(void);
 
-/* Memory that ranks on one host copy to and from directly. It is ordinary memory in every other
- * way. MPIX_Free_mem also takes what MPI_Alloc_mem returned. */
+/* Memory that ranks on one host copy to and from directly. It is a shared mapping, so a forked
+ * child shares it too; otherwise it is ordinary memory. MPIX_Free_mem also takes what MPI_Alloc_mem
+ * returned. */
 PARTIX_API int MPIX_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr);
 PARTIX_API int MPIX_Free_mem(void *base);
 
@@ -137,7 +138,8 @@ PARTIX_API int partix_prequest_create_cuda(MPIX_Request request, MPIX_Prequest *
  * graph. Call MPIX_Prequest_create on each request first. Rounds may mix these with host and kernel
  * calls. A failure releases the stream, and the next completion call on the host reports it.
  * Stream 0 is the legacy default stream; name cudaStreamPerThread to get the other one.
- * Destroy a graph, or at least stop launching it, before freeing its requests. */
+ * The host's calls see enqueued operations, but not graph launches: synchronise with a launch
+ * before any host call on its requests. A wait is a spinning kernel; see docs/gpu.md. */
 PARTIX_API int MPIX_Pstart_enqueue(int count, MPIX_Request requests[], partix_stream stream);
 PARTIX_API int MPIX_Pready_enqueue(int low, int high, MPIX_Request request, partix_stream stream);
 PARTIX_API int MPIX_Pwait_enqueue(int count, MPIX_Request requests[], partix_stream stream);

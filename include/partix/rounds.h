@@ -11,14 +11,26 @@ struct partix_worker {
     enum partix_team team;
 };
 
-/* The partition after `partition` in the worker's share, or the first again. With more workers
- * than partitions, several have the same one. */
-PARTIX_INLINE int partix_next_share(struct partix_worker worker, int partition, int partitions)
+/* Where a waiting worker looks for work. */
+struct partix_cursor {
+    int partition; /* -1 at first */
+    bool open;     /* this pass has met a partition with unclaimed pieces */
+};
+
+/* A worker's share is every count-th partition. When all of it is claimed, the worker takes up its
+ * neighbour's, since that one's block may not have been scheduled. */
+PARTIX_INLINE void partix_step(struct partix_cursor *cursor, struct partix_worker worker,
+                               int partitions)
 {
-    uint64_t next = (uint64_t)partition + worker.count;
-    if (partition < 0 || next >= (uint64_t)partitions)
-        return (int)(worker.index % (unsigned)partitions);
-    return (int)next;
+    unsigned shares = worker.count < (unsigned)partitions ? worker.count : (unsigned)partitions;
+    unsigned at = (unsigned)cursor->partition;
+    if (cursor->partition >= 0 && at + shares < (unsigned)partitions) {
+        cursor->partition = (int)(at + shares);
+        return;
+    }
+    cursor->partition =
+        (int)((cursor->partition < 0 ? worker.index : at % shares + !cursor->open) % shares);
+    cursor->open = false;
 }
 
 /* Whether the leader can copy a partition of the job that `round` uses. */
@@ -36,9 +48,9 @@ PARTIX_INLINE uint64_t partix_find_work(const struct partix_view *view,
     return due ? partix_sight_of(PARTIX_CARRY_STAGED, partition) : (uint64_t)PARTIX_NOT_YET;
 }
 
-/* One look of a leader that waits for the end of a round. `cursor` starts as -1. */
+/* One look of a leader that waits for the end of a round. */
 PARTIX_INLINE uint64_t partix_look_round(const struct partix_view *view, uint64_t round,
-                                         struct partix_worker worker, int *cursor)
+                                         struct partix_worker worker, struct partix_cursor *cursor)
 {
     if (partix_failed(view))
         return PARTIX_BROKEN;
@@ -52,9 +64,10 @@ PARTIX_INLINE uint64_t partix_look_round(const struct partix_view *view, uint64_
     const struct partix_job *job = direct ? &direct->job : &view->staging;
     if (partix_job_done(job, round))
         return PARTIX_ARRIVED;
-    *cursor = partix_next_share(worker, *cursor, job->partitions);
-    uint64_t sight = partix_find_work(view, direct, *cursor, round);
-    if (sight == PARTIX_NOT_YET && partix_now_and_then())
+    partix_step(cursor, worker, job->partitions);
+    cursor->open |= partix_job_open(job, cursor->partition, round);
+    uint64_t sight = partix_find_work(view, direct, cursor->partition, round);
+    if (sight == PARTIX_NOT_YET && ((!direct && cursor->open) || partix_now_and_then()))
         partix_note(view, partix_load(&view->board->outcome));
     return sight;
 }
@@ -64,7 +77,7 @@ PARTIX_INLINE uint64_t partix_look_round(const struct partix_view *view, uint64_
 PARTIX_INLINE bool partix_drain(const struct partix_view *view, uint64_t round,
                                 struct partix_worker worker)
 {
-    for (int cursor = -1; !view->no_peer;) {
+    for (struct partix_cursor cursor = {-1, false}; !view->no_peer;) {
         uint64_t sight = PARTIX_NOT_YET;
         while (partix_leads(worker.team) && sight == PARTIX_NOT_YET)
             sight = partix_look_round(view, round, worker, &cursor);

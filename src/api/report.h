@@ -45,8 +45,8 @@ int check_marks(const char *call, struct partix_request *request, int low, int h
 /* After a poll that found nothing. */
 static inline void keep_waiting(void)
 {
-    if (progress_pause())
-        runtime_progress_mpi();
+    progress_pause();
+    runtime_progress_mpi();
 }
 
 #endif

@@ -58,6 +58,8 @@ static int flatten(const struct init_call *call, struct request_spec *spec)
     if (call->count < 0 || __builtin_mul_overflow(call->count, spec->partitions, &elements))
         return error_code(MPI_ERR_COUNT, call->name, "count %lld %s", (long long)call->count,
                           call->count < 0 ? "is negative" : "overflows the size of the message");
+    if (call->datatype != MPI_DATATYPE_NULL && !runtime_type_is_committed(call->datatype))
+        return error_code(MPI_ERR_TYPE, call->name, "the datatype is not committed");
     const char *cause;
     int error_class = datatype_flatten(call->datatype, (uint64_t)elements, &spec->layout, &cause);
     if (error_class != MPI_SUCCESS)

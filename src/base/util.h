@@ -12,6 +12,7 @@
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member)                                                        \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define FAST_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)

@@ -214,7 +214,7 @@ static bool has_copy(const struct device *device)
 
 bool device_copying(const struct device *device)
 {
-    return !device->broken && (has_copy(device) || device->wants_forget ||
+    return !device->broken && (has_copy(device) || device->wants_forget || device->wants_close ||
                                device->copies_seen != device->copies_issued);
 }
 
@@ -226,7 +226,8 @@ static bool copy_is_due(const struct device *device)
 
 bool device_has_chore(const struct device *device)
 {
-    return !device->broken && (device->wants_forget || device->wants_sweep || copy_is_due(device));
+    return !device->broken && (device->wants_forget || device->wants_close || device->wants_sweep ||
+                               copy_is_due(device));
 }
 
 struct chore device_take_chore(struct device *device)
@@ -239,7 +240,10 @@ struct chore device_take_chore(struct device *device)
         device->wants_sweep = device->wants_publish = false;
         return chore;
     }
-    if (device->wants_forget) {
+    if (device->wants_close) {
+        chore.kind = CHORE_CLOSE;
+        device->wants_close = false;
+    } else if (device->wants_forget) {
         chore.kind = CHORE_FORGET;
         device->wants_forget = false;
     } else {
@@ -311,16 +315,30 @@ static int sweep(const struct device *device, const struct chore *chore)
                             blocks, &order);
 }
 
+static int issue(const struct device *device, enum gpu_lane lane, const struct chore *chore)
+{
+    switch (chore->kind) {
+    case CHORE_COPY:
+        return copy_parts(device, lane, chore->parts);
+    case CHORE_SHOW_MARKS:
+        return show_marks(device, lane, chore->parts);
+    case CHORE_FORGET:
+        return forget(device, lane);
+    case CHORE_CLOSE:
+        return gpu_calls.write(device->gpu, lane, device->image.board->direct.granted,
+                               PARTIX_CLOSED);
+    default:
+        return sweep(device, chore);
+    }
+}
+
 int device_do_chore(const struct device *device, const struct chore *chore)
 {
     bool sweeps = chore->kind == CHORE_SWEEP;
     enum gpu_lane lane = sweeps                        ? GPU_LANE_SWEEP
                          : device->request->link.sends ? GPU_LANE_OUT
                                                        : GPU_LANE_IN;
-    int error = sweeps                            ? sweep(device, chore)
-                : chore->kind == CHORE_COPY       ? copy_parts(device, lane, chore->parts)
-                : chore->kind == CHORE_SHOW_MARKS ? show_marks(device, lane, chore->parts)
-                                                  : forget(device, lane);
+    int error = issue(device, lane, chore);
     uint64_t *receipt = sweeps ? &device->receipts->sweeps : &device->receipts->copies;
     return error ? error : gpu_calls.write(device->gpu, lane, receipt, chore->number);
 }

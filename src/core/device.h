@@ -17,6 +17,7 @@ enum chore_kind {
     CHORE_COPY,       /* between payload and staging */
     CHORE_SHOW_MARKS, /* tells the direct route of partitions that the host marked */
     CHORE_FORGET,     /* clears the round that the device has cached */
+    CHORE_CLOSE,      /* closes the direct route to both sides' kernels */
     CHORE_SWEEP
 };
 
@@ -51,7 +52,7 @@ struct device {
     uint64_t waiting_parts;
     uint64_t round; /* of the chores */
     bool direct;    /* the ranges are partitions to show, not parts to copy */
-    bool wants_forget, wants_sweep, wants_publish;
+    bool wants_forget, wants_close, wants_sweep, wants_publish;
     bool broken; /* a chore failed, so receipts are missing */
     bool queued;
     TAILQ_ENTRY(device) queue;

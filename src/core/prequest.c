@@ -130,9 +130,9 @@ void prequest_run_errands(void)
 
 void prequest_before_free(struct trigger *trigger)
 {
-    if (trigger->last_carry)
-        gpu_calls.outwait(trigger->device->gpu, trigger->last_carry);
-    trigger->last_carry = NULL;
+    if (trigger->last_mark)
+        gpu_calls.outwait(trigger->device->gpu, trigger->last_mark);
+    trigger->last_mark = NULL;
 }
 
 void prequest_after_free(void)

@@ -93,7 +93,8 @@ static uint64_t take_turn(struct pace *pace, bool *armed)
         return 0;
     uint64_t nap = longest_nap();
     if (nap <= SHORTEST_NAP)
-        nap = min_u64(CALLER_NAP, max_u64(SHORTEST_NAP, quiet / 256));
+        nap = min_u64(network_holding() ? NETWORK_HOLD_NS : CALLER_NAP,
+                      max_u64(SHORTEST_NAP, quiet / 256));
     if (caller_polled)
         return min_u64(nap, CALLER_NAP);
 
@@ -101,9 +102,9 @@ static uint64_t take_turn(struct pace *pace, bool *armed)
     *armed = ucp_worker_arm(wire.worker) == UCS_OK;
     if (*armed)
         return wire.in_flight ? min_u64(nap, CALLER_NAP) : nap;
-    return wire_progress() || engine_read_letters()
-               ? 0
-               : min_u64(nap, max_u64(SHORTEST_NAP, quiet / 16));
+    if (wire_progress() || engine_read_letters())
+        return 0;
+    return min_u64(min_u64(nap, CALLER_NAP), max_u64(SHORTEST_NAP, quiet / 16));
 }
 
 static void *run(void *unused)
@@ -165,6 +166,7 @@ void progress_leave(void)
     /* Naps that have grown for a round which is still being watched are as they should be. */
     bool ring = nap_length > allowed && (allowed > SHORTEST_NAP || nap_length == FOREVER ||
                                          watch_additions() != seen_additions);
+    ring = ring || (network_holding() && nap_length > NETWORK_HOLD_NS);
     if (ring)
         nap_length = 1;
     bool copies = copier_claim();
@@ -192,11 +194,10 @@ void progress_assist(void)
     progress_leave();
 }
 
-bool progress_pause(void)
+void progress_pause(void)
 {
-    static _Thread_local unsigned polls __attribute__((tls_model("initial-exec")));
+    static FAST_THREAD_LOCAL unsigned polls;
     polls++;
     if (polls % (place.crowded ? 16 : 1024) == 0)
         sched_yield();
-    return polls % 256 == 0;
 }

@@ -19,8 +19,8 @@ void progress_poll(void);
  * thread spins. */
 void progress_assist(void);
 
-/* Called after each poll that found nothing. Returns true now and then. It lets other threads have
+/* Called after each poll that found nothing. It lets other threads have
  * the core once a wait has grown long, and at once if cores are short. */
-bool progress_pause(void);
+void progress_pause(void);
 
 #endif

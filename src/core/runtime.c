@@ -2,6 +2,7 @@
 #include "core/runtime.h"
 
 #include "base/error.h"
+#include "base/util.h"
 #include "core/copier.h"
 #include "core/engine.h"
 #include "core/progress.h"
@@ -10,7 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static MPI_Comm world = MPI_COMM_NULL;
+static MPI_Comm world = MPI_COMM_NULL, alone = MPI_COMM_NULL;
 static atomic_bool running;
 
 bool runtime_running(void)
@@ -60,8 +61,11 @@ int runtime_start(const char *call)
     int code = PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &world);
     if (code != MPI_SUCCESS)
         return code;
+    PMPI_Comm_set_errhandler(world, MPI_ERRORS_ARE_FATAL);
     char cause[CAUSE_SIZE] = "";
     if (open_all(cause)) {
+        PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &alone);
+        PMPI_Comm_set_errhandler(alone, MPI_ERRORS_RETURN);
         running = true;
         return MPI_SUCCESS;
     }
@@ -71,11 +75,20 @@ int runtime_start(const char *call)
     return error_code(MPI_ERR_OTHER, call, "partix did not start: %s", cause);
 }
 
+/* MPI has no query for this, but packing nothing fails just when the type is not committed. */
+bool runtime_type_is_committed(MPI_Datatype type)
+{
+    char byte = 0;
+    int position = 0;
+    return PMPI_Pack(&byte, 0, type, &byte, 0, &position, alone) == MPI_SUCCESS;
+}
+
 void runtime_progress_mpi(void)
 {
     /* Callers may overlap at a thread level at which MPI calls may not. */
     static struct lock probing;
-    if (lock_try(&probing)) {
+    static FAST_THREAD_LOCAL unsigned calls;
+    if (++calls % 256 == 0 && lock_try(&probing)) {
         int found;
         PMPI_Iprobe(MPI_ANY_SOURCE, 0, world, &found, MPI_STATUS_IGNORE);
         lock_drop(&probing);
@@ -94,6 +107,7 @@ void runtime_stop(void)
     copier_close();
     wire_drain(world);
     engine_close();
+    PMPI_Comm_free(&alone);
     wire_close();
     PMPI_Comm_free(&world);
 }

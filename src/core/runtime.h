@@ -3,6 +3,7 @@
 #ifndef PARTIX_CORE_RUNTIME_H
 #define PARTIX_CORE_RUNTIME_H
 
+#include <mpi.h>
 #include <stdbool.h>
 
 /* Both are collective over MPI_COMM_WORLD. runtime_start returns an MPI error code that names
@@ -12,7 +13,9 @@ void runtime_stop(void);
 
 bool runtime_running(void);
 
-/* Lets the MPI library progress its own operations. */
+bool runtime_type_is_committed(MPI_Datatype type);
+
+/* Lets the MPI library progress its own operations, on one call in 256. */
 void runtime_progress_mpi(void);
 
 #endif

@@ -83,8 +83,8 @@ bool stream_enqueue_rounds(bool starts, int count, struct partix_request *const 
     return !error || device_failure(failure, "enqueue the operation", error);
 }
 
-/* One warp marks a small partition. A large one is claimed by one kernel and copied by the next,
- * which can outlast its round; the event keeps the request alive for it. */
+/* One warp marks a small partition. A large one is claimed by one kernel and copied by the next.
+ * They can outlast their round; the event keeps the request alive for them. */
 bool stream_enqueue_marks(struct partix_request *request, struct range partitions,
                           struct CUstream_st *stream, struct failure *failure)
 {
@@ -96,19 +96,14 @@ bool stream_enqueue_marks(struct partix_request *request, struct range partition
     unsigned by_thread[2] = {
         (unsigned)min_u64(MARK_BLOCKS, round_up(threads, KERNEL_THREADS) / KERNEL_THREADS), 1};
     unsigned by_warp[2] = {blocks_for(job->unit * threads, partitions.count, MARK_BLOCKS), 1};
-    bool capturing = false;
-    int error;
-    if (!trigger->staged || job->pieces <= WARP_PIECES) {
-        error =
-            gpu_calls.launch(gpu, GPU_MARK, stream, trigger->staged ? by_warp : by_thread, &order);
-    } else {
-        error = gpu_calls.capturing(gpu, stream, &capturing);
-        if (!error)
-            error = gpu_calls.launch(gpu, GPU_CLAIM, stream, by_thread, &order);
-        if (!error)
-            error = gpu_calls.launch(gpu, GPU_CARRY, stream, by_warp, &order);
-        if (!error && !capturing)
-            error = gpu_calls.record(gpu, &trigger->last_carry, stream);
-    }
+    bool capturing = false, small = !trigger->staged || job->pieces <= WARP_PIECES;
+    int error = gpu_calls.capturing(gpu, stream, &capturing);
+    if (!error)
+        error = gpu_calls.launch(gpu, small ? GPU_MARK : GPU_CLAIM, stream,
+                                 small && trigger->staged ? by_warp : by_thread, &order);
+    if (!error && !small)
+        error = gpu_calls.launch(gpu, GPU_CARRY, stream, by_warp, &order);
+    if (!error && !capturing)
+        error = gpu_calls.record(gpu, &trigger->last_mark, stream);
     return !error || device_failure(failure, "enqueue the operation", error);
 }

@@ -9,7 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SCAN_WINDOW 2048    /* flags that one poll reads beyond the first that is not set */
+#define SCAN_WINDOW 2048 /* flags that one poll reads beyond the first that is not set */
+#define SWEEP_WORTH                                                                                \
+    (256 * KIB)             /* staged bytes that a waiting host sweeps before the rest has come */
 #define HELP_DELAY_NS 30000 /* in which polling kernels usually make a sweep needless */
 
 static void *allocate_lines(uint64_t size)
@@ -142,6 +144,8 @@ static bool failed(struct trigger *trigger)
 /* Kernels and streams are released only when the buffer is theirs again. */
 static bool stop(struct trigger *trigger)
 {
+    if (trigger_is_direct(trigger, trigger->request->link.round) && !trigger->closed)
+        trigger->closed = trigger->device->wants_close = true;
     if (trigger->stopped || !pair_abort(trigger->request) ||
         (trigger->device && device_copying(trigger->device)))
         return false;
@@ -248,11 +252,12 @@ static bool run_through_host(struct trigger *trigger)
     struct partix_request *request = trigger->request;
     bool sends = request->link.sends;
     bool worked = sends && scan(trigger, take_mark);
+    uint64_t pieces = request->link.pieces;
     bool complete = pair_advance(request, true);
     if (!sends)
         worked = scan(trigger, take_arrival);
     if (!complete)
-        return worked;
+        return worked || request->link.pieces != pieces;
     trigger->completed = request->link.round;
     if (sends)
         direct_consider(&trigger->direct, trigger->completed);
@@ -307,7 +312,7 @@ static bool help_is_due(struct trigger *trigger, bool urgent)
     const struct link *link = &trigger->request->link;
     struct partix_notices *notices = notices_of(trigger);
     bool direct = trigger_is_direct(trigger, link->round);
-    if (partix_acquire(&notices->help[link->sends]) < link->round ||
+    if (partix_acquire(&notices->help[link->sends]) != link->round ||
         (direct && partix_acquire(&notices->granted) < link->round))
         return false;
     uint64_t now = clock_ns();
@@ -331,15 +336,19 @@ static void consider_sweep(struct trigger *trigger)
     if (device_sweeping(device) || (!direct && trigger->request->link.sends))
         return;
     int polled = atomic_load_explicit(&trigger->polled, memory_order_relaxed);
-    bool publish = polled && (direct || trigger->staged_parts > trigger->swept_parts ||
+    bool publish = polled && (direct || trigger->staged_parts > trigger->shown_parts ||
                               trigger->flags[polled - 1] / 4 == round);
-    bool last = !direct && wanted && trigger->completed == round && trigger->swept < round;
+    bool fresh =
+        (trigger->staged_parts - trigger->swept_parts) * device->image.staging.unit >= SWEEP_WORTH;
+    bool last =
+        !direct && wanted && (fresh || (trigger->completed == round && trigger->swept < round));
     if (help_is_due(trigger, wanted) || publish || last) {
         device->wants_sweep = true;
         device->wants_publish = publish;
         trigger->swept = trigger->completed == round ? round : trigger->swept;
+        trigger->swept_parts = trigger->staged_parts;
         if (publish) {
-            trigger->swept_parts = trigger->staged_parts;
+            trigger->shown_parts = trigger->staged_parts;
             trigger->polled = 0;
         }
     }
@@ -403,6 +412,7 @@ static void begin_round(struct trigger *trigger, uint64_t started)
     else
         pair_begin_round(trigger->request);
     trigger->low = 0;
+    trigger->shown_parts = 0;
     trigger->staged_parts = trigger->landed_parts = trigger->swept_parts = trigger->help_since = 0;
 }
 
@@ -548,5 +558,7 @@ bool trigger_done(struct trigger *trigger)
 
 void trigger_finish(struct trigger *trigger)
 {
-    partix_release(&trigger->board->finished, partix_acquire(&trigger->board->started));
+    uint64_t round = trigger->stopped ? partix_acquire(&trigger->board->started) : trigger->done;
+    if (partix_acquire(&trigger->board->finished) < round)
+        partix_release(&trigger->board->finished, round);
 }

@@ -30,18 +30,18 @@ struct trigger {
     atomic_bool stopped;                 /* it has failed, and nothing touches the buffer */
     _Atomic uint64_t stream_ops;         /* starts and waits that were enqueued outside a graph */
     _Atomic(struct partix_view *) kernel_view;
-    struct CUevent_st *last_carry;
+    struct CUevent_st *last_mark;
 
     /* Under the engine's lock. */
     PARTIX_LINE uint64_t completed; /* the last round that the route has finished */
     uint64_t *seen; /* per partition: its parts that were handed on, in all rounds */
     int low, rover; /* all below `low` are seen; the search goes on at `rover` */
-    uint64_t staged_parts, landed_parts, swept_parts;    /* receive, this round */
+    uint64_t staged_parts, landed_parts, swept_parts, shown_parts; /* receive, this round */
     uint64_t host_started, cpu_marked, forgotten, swept; /* the last round in which that happened */
     uint64_t help_since;
     struct direct direct;
     struct graph_count *graphs;
-    bool watched;
+    bool watched, closed;
     LIST_ENTRY(trigger) entry;
 };
 

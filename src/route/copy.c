@@ -155,6 +155,7 @@ static uint64_t carry(struct link *link, uint64_t end)
         atomic_store(&channel->claimed, ABORTED | link->copy.base);
         claimed = false;
     }
+    link->pieces += claimed;
     /* Releases the piece; pairs with copied_so_far. */
     atomic_store_explicit(copying, IDLE, memory_order_release);
     return claimed ? to : 0;

@@ -50,6 +50,7 @@ struct link {
     uint64_t charge;   /* against the peer's staging budget */
     bool reaches_peer; /* `copy` is the member in use */
 
+    uint64_t pieces; /* that this side has copied on the copy routes */
     uint64_t *tally; /* receive: per partition, how much of the span has come in all rounds */
 
     atomic_flag failing;

@@ -236,13 +236,31 @@ static struct link *addressee(const void *bytes, struct header *header)
     return link_find(header->id);
 }
 
+/* A credit message from the sender asks for credit. */
+static bool prepare(struct link *link)
+{
+    struct network *network = &link->network;
+    if (network->credit < link->round && !(link->sends && network->asked)) {
+        if (link->sends)
+            network->asked = true;
+        else
+            network->credit = link->round;
+        dispatch(link, new_parcel(link, WIRE_CREDIT, 0), NULL, 0);
+    }
+    return network->credit >= link->round;
+}
+
 static ucs_status_t on_credit(void *unused, const void *header_bytes, size_t header_size,
                               void *data, size_t size, const ucp_am_recv_param_t *parameters)
 {
     (void)unused, (void)header_size, (void)data, (void)size, (void)parameters;
     struct header header;
     struct link *link = addressee(header_bytes, &header);
-    if (link) {
+    if (link && !link->sends) {
+        link->network.asked = true;
+        if (link->route)
+            prepare(link);
+    } else if (link) {
         link->network.credit = max_u64(link->network.credit, header.round);
         if (!ranges_empty(&link->network.queue))
             set_listed(link, true);
@@ -329,7 +347,7 @@ static ucs_status_t receive(enum wire_channel channel, const void *header_bytes,
 {
     struct header header;
     struct link *link = addressee(header_bytes, &header);
-    if (!link || header.round > atomic_load(&link->last_good))
+    if (!link || link_failed(link) || header.round > atomic_load(&link->last_good))
         return UCS_OK;
     if (parameters->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) {
         fetch(link, header.position, data, size);
@@ -356,15 +374,6 @@ static ucs_status_t on_bulk(void *unused, const void *header, size_t header_size
     return receive(WIRE_BULK, header, data, size, parameters);
 }
 
-static bool prepare(struct link *link)
-{
-    if (!link->sends && link->network.credit < link->round) {
-        link->network.credit = link->round;
-        dispatch(link, new_parcel(link, WIRE_CREDIT, 0), NULL, 0);
-    }
-    return link->network.credit >= link->round;
-}
-
 static void start(struct link *link)
 {
     struct network *network = &link->network;
@@ -373,7 +382,7 @@ static void start(struct link *link)
     if (link->sends)
         return;
     /* The first credit is sent in any case: a Pbuf_prepare may have come before the link. */
-    if (link->round == 1 || link->round - network->credit > network->window / 2)
+    if (link->round == 1 || network->asked || link->round - network->credit > network->window / 2)
         prepare(link);
     for (struct parcel **at = &network->early; *at;) {
         struct parcel *parcel = *at;

@@ -25,6 +25,7 @@ struct network {
     bool may_use_device; /* this side's payload is device memory that UCX can move */
     bool rendezvous;     /* either side's is, so all ranges go in bulk and are fetched */
     char *device;        /* if set, this round's ranges use it in place of the link's buffer */
+    bool asked;          /* the sender waits for credit in Pbuf_prepare, so none is held back */
     bool listed;
     struct ranges queue;
     LIST_ENTRY(link) entry;

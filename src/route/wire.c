@@ -155,6 +155,25 @@ void wire_listen(enum wire_channel channel, ucp_am_recv_callback_t handler)
         wire_die("cannot set a message handler", status);
 }
 
+/* UCX tells its settings and its transports only in print. Looks for any of the words there. */
+static bool prints(const ucp_config_t *config, const char *const words[])
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        return false;
+    if (config)
+        ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
+    else
+        ucp_context_print_info(context, stream);
+    (void)fclose(stream);
+    while (*words && !(text && strstr(text, *words)))
+        words++;
+    free(text);
+    return *words != NULL;
+}
+
 static ucs_status_t open_context(void)
 {
     ucp_config_t *config;
@@ -162,7 +181,7 @@ static ucs_status_t open_context(void)
     if (status != UCS_OK)
         return status;
     /* UCX's System V segments are open to the user's group; its POSIX ones are not. */
-    if (!getenv("PARTIX_UCX_TLS") && !getenv("UCX_TLS"))
+    if (prints(config, (const char *[]){"UCX_TLS=all\n", NULL}))
         status = ucp_config_modify(config, "TLS", "^sysv");
     ucp_params_t parameters = {.field_mask = UCP_PARAM_FIELD_FEATURES,
                                .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
@@ -199,22 +218,6 @@ bool wire_open(char *cause, size_t size)
     return true;
 }
 
-/* Whether UCX's settings left it a shared-memory transport. Only its printout tells. */
-static bool shares_memory(void)
-{
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream)
-        return false;
-    ucp_context_print_info(context, stream);
-    (void)fclose(stream);
-    bool shares = text && strstr(text, "/memory") &&
-                  (strstr(text, "posix/") || strstr(text, "sysv/") || strstr(text, "xpmem/"));
-    free(text);
-    return shares;
-}
-
 static struct card own_card(size_t address_size)
 {
     struct card card = {.host.user = geteuid(), .pid = getpid(), .address_size = (int)address_size};
@@ -224,7 +227,8 @@ static struct card own_card(size_t address_size)
         stat("/proc/self/ns/pid", &pids) == 0 && stat("/proc/self/ns/net", &net) == 0) {
         card.host.pid_namespace = pids.st_ino;
         card.host.net_namespace = net.st_ino;
-        card.shares_memory = shares_memory();
+        card.shares_memory =
+            prints(NULL, (const char *[]){"posix/memory", "sysv/memory", "xpmem/memory", NULL});
     }
     if (boot)
         (void)fclose(boot);
