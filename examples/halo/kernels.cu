@@ -11,8 +11,8 @@ constexpr int WARPS = BLOCK_Y;
 constexpr dim3 BLOCK(BLOCK_X, BLOCK_Y);
 
 /* The most blocks on a multiprocessor that leave a thread the registers it needs. */
-constexpr int MARKING_OCCUPANCY = 3;
-constexpr int PLAIN_OCCUPANCY = 4;
+constexpr int OCCUPANCY = 4;
+constexpr int PERSISTENT_OCCUPANCY = 3;
 
 /* Cells of a column that a thread loads before it stores any, to keep the memory system busy. */
 constexpr int BATCH = 4;
@@ -96,7 +96,7 @@ __device__ __forceinline__ void await_all_ghosts(const problem &p, int step, int
 }
 
 /* A block for each tile. Any further blocks wait for the halos. */
-__global__ void __launch_bounds__(THREADS, MARKING_OCCUPANCY)
+__global__ void __launch_bounds__(THREADS, OCCUPANCY)
     step_kernel(const __grid_constant__ problem p, int step)
 {
     const int index = blockIdx.x;
@@ -140,7 +140,7 @@ __device__ __forceinline__ void compute_tiles(const problem &p, int step, int bl
     }
 }
 
-__global__ void __launch_bounds__(THREADS, MARKING_OCCUPANCY)
+__global__ void __launch_bounds__(THREADS, PERSISTENT_OCCUPANCY)
     persistent_kernel(const __grid_constant__ problem p, int steps)
 {
     for (int step = 0; step <= steps; step++) {
@@ -153,7 +153,7 @@ __global__ void __launch_bounds__(THREADS, MARKING_OCCUPANCY)
     await_all_ghosts(p, steps, blockIdx.x, gridDim.x);
 }
 
-__global__ void __launch_bounds__(THREADS, PLAIN_OCCUPANCY)
+__global__ void __launch_bounds__(THREADS, OCCUPANCY)
     tiles_kernel(const __grid_constant__ problem p, int step, int begin)
 {
     relax_tile(p, tile_at(&p.geometry, begin + blockIdx.x), step);
