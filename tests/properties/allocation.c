@@ -16,7 +16,6 @@ void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *memory, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved. */
 void *malloc(size_t size)
 {
     allocations++;
@@ -51,7 +50,6 @@ int posix_memalign(void **memory, size_t alignment, size_t size)
     *memory = memalign(alignment, size);
     return *memory ? 0 : ENOMEM;
 }
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 enum { PARTITIONS = 4 };
 

@@ -36,8 +36,10 @@ static void check_raised(int line, const char *call, int code, int error_class, 
     raised.calls = 0;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own. */
 #define REFUSED(call, arguments, error_class, cause)                                               \
     check_raised(__LINE__, "_" #call, API(call) arguments, error_class, cause)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void set_up(void)
 {
