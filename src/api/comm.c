@@ -4,145 +4,147 @@
 #include "api/wrapper.h"
 #include "core/comm_naming.h"
 
-PARTIX_API int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *child)
+PARTIX_API int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
 {
     int code = partix_comm_begin_dup(comm, __func__);
-    return code != MPI_SUCCESS ? code : partix_comm_end_dup(LIBRARY(MPI_Comm_dup)(comm, child));
+    return code != MPI_SUCCESS ? code : partix_comm_end_dup(LIBRARY(MPI_Comm_dup)(comm, newcomm));
 }
 ALSO_PMPI(MPI_Comm_dup);
 
-PARTIX_API int MPI_Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *child)
+PARTIX_API int MPI_Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm)
 {
     int code = partix_comm_begin_dup(comm, __func__);
     return code != MPI_SUCCESS
                ? code
-               : partix_comm_end_dup(LIBRARY(MPI_Comm_dup_with_info)(comm, info, child));
+               : partix_comm_end_dup(LIBRARY(MPI_Comm_dup_with_info)(comm, info, newcomm));
 }
 ALSO_PMPI(MPI_Comm_dup_with_info);
 
-PARTIX_API int MPI_Comm_idup(MPI_Comm comm, MPI_Comm *child, MPI_Request *request)
-{
-    int code = partix_comm_begin_dup(comm, __func__);
-    return code != MPI_SUCCESS ? code
-                               : partix_comm_end_dup(LIBRARY(MPI_Comm_idup)(comm, child, request));
-}
-ALSO_PMPI(MPI_Comm_idup);
-
-PARTIX_API int MPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *child,
-                                       MPI_Request *request)
+PARTIX_API int MPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request)
 {
     int code = partix_comm_begin_dup(comm, __func__);
     return code != MPI_SUCCESS
                ? code
-               : partix_comm_end_dup(LIBRARY(MPI_Comm_idup_with_info)(comm, info, child, request));
+               : partix_comm_end_dup(LIBRARY(MPI_Comm_idup)(comm, newcomm, request));
+}
+ALSO_PMPI(MPI_Comm_idup);
+
+PARTIX_API int MPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm,
+                                       MPI_Request *request)
+{
+    int code = partix_comm_begin_dup(comm, __func__);
+    return code != MPI_SUCCESS ? code
+                               : partix_comm_end_dup(LIBRARY(MPI_Comm_idup_with_info)(
+                                     comm, info, newcomm, request));
 }
 ALSO_PMPI(MPI_Comm_idup_with_info);
 
-PARTIX_API int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *child)
+PARTIX_API int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
 {
-    int code = LIBRARY(MPI_Comm_split)(comm, color, key, child);
-    return partix_comm_derive(code, comm, child, __func__);
+    int code = LIBRARY(MPI_Comm_split)(comm, color, key, newcomm);
+    return partix_comm_derive(code, comm, newcomm, __func__);
 }
 ALSO_PMPI(MPI_Comm_split);
 
 PARTIX_API int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info,
-                                   MPI_Comm *child)
+                                   MPI_Comm *newcomm)
 {
-    int code = LIBRARY(MPI_Comm_split_type)(comm, split_type, key, info, child);
-    return partix_comm_derive(code, comm, child, __func__);
+    int code = LIBRARY(MPI_Comm_split_type)(comm, split_type, key, info, newcomm);
+    return partix_comm_derive(code, comm, newcomm, __func__);
 }
 ALSO_PMPI(MPI_Comm_split_type);
 
-PARTIX_API int MPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *child)
+PARTIX_API int MPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm)
 {
-    int code = LIBRARY(MPI_Comm_create)(comm, group, child);
-    return partix_comm_derive(code, comm, child, __func__);
+    int code = LIBRARY(MPI_Comm_create)(comm, group, newcomm);
+    return partix_comm_derive(code, comm, newcomm, __func__);
 }
 ALSO_PMPI(MPI_Comm_create);
 
 PARTIX_API int MPI_Cart_create(MPI_Comm comm, int ndims, const int dims[], const int periods[],
-                               int reorder, MPI_Comm *child)
+                               int reorder, MPI_Comm *comm_cart)
 {
-    int code = LIBRARY(MPI_Cart_create)(comm, ndims, dims, periods, reorder, child);
-    return partix_comm_derive(code, comm, child, __func__);
+    int code = LIBRARY(MPI_Cart_create)(comm, ndims, dims, periods, reorder, comm_cart);
+    return partix_comm_derive(code, comm, comm_cart, __func__);
 }
 ALSO_PMPI(MPI_Cart_create);
 
-PARTIX_API int MPI_Cart_sub(MPI_Comm comm, const int remain_dims[], MPI_Comm *child)
+PARTIX_API int MPI_Cart_sub(MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm)
 {
-    int code = LIBRARY(MPI_Cart_sub)(comm, remain_dims, child);
-    return partix_comm_derive(code, comm, child, __func__);
+    int code = LIBRARY(MPI_Cart_sub)(comm, remain_dims, newcomm);
+    return partix_comm_derive(code, comm, newcomm, __func__);
 }
 ALSO_PMPI(MPI_Cart_sub);
 
-PARTIX_API int MPI_Graph_create(MPI_Comm comm, int nnodes, const int index[], const int edges[],
-                                int reorder, MPI_Comm *child)
+PARTIX_API int MPI_Graph_create(MPI_Comm comm, int nnodes, const int indx[], const int edges[],
+                                int reorder, MPI_Comm *comm_graph)
 {
-    int code = LIBRARY(MPI_Graph_create)(comm, nnodes, index, edges, reorder, child);
-    return partix_comm_derive(code, comm, child, __func__);
+    int code = LIBRARY(MPI_Graph_create)(comm, nnodes, indx, edges, reorder, comm_graph);
+    return partix_comm_derive(code, comm, comm_graph, __func__);
 }
 ALSO_PMPI(MPI_Graph_create);
 
 PARTIX_API int MPI_Dist_graph_create(MPI_Comm comm, int n, const int sources[], const int degrees[],
                                      const int destinations[], const int weights[], MPI_Info info,
-                                     int reorder, MPI_Comm *child)
+                                     int reorder, MPI_Comm *comm_dist_graph)
 {
     int code = LIBRARY(MPI_Dist_graph_create)(comm, n, sources, degrees, destinations, weights,
-                                              info, reorder, child);
-    return partix_comm_derive(code, comm, child, __func__);
+                                              info, reorder, comm_dist_graph);
+    return partix_comm_derive(code, comm, comm_dist_graph, __func__);
 }
 ALSO_PMPI(MPI_Dist_graph_create);
 
 PARTIX_API int MPI_Dist_graph_create_adjacent(MPI_Comm comm, int indegree, const int sources[],
                                               const int sourceweights[], int outdegree,
                                               const int destinations[], const int destweights[],
-                                              MPI_Info info, int reorder, MPI_Comm *child)
+                                              MPI_Info info, int reorder, MPI_Comm *comm_dist_graph)
 {
-    int code =
-        LIBRARY(MPI_Dist_graph_create_adjacent)(comm, indegree, sources, sourceweights, outdegree,
-                                                destinations, destweights, info, reorder, child);
-    return partix_comm_derive(code, comm, child, __func__);
+    int code = LIBRARY(MPI_Dist_graph_create_adjacent)(comm, indegree, sources, sourceweights,
+                                                       outdegree, destinations, destweights, info,
+                                                       reorder, comm_dist_graph);
+    return partix_comm_derive(code, comm, comm_dist_graph, __func__);
 }
 ALSO_PMPI(MPI_Dist_graph_create_adjacent);
 
-PARTIX_API int MPI_Intercomm_merge(MPI_Comm comm, int high, MPI_Comm *child)
+PARTIX_API int MPI_Intercomm_merge(MPI_Comm comm, int high, MPI_Comm *newintracomm)
 {
-    int code = LIBRARY(MPI_Intercomm_merge)(comm, high, child);
-    return partix_comm_derive(code, comm, child, __func__);
+    int code = LIBRARY(MPI_Intercomm_merge)(comm, high, newintracomm);
+    return partix_comm_derive(code, comm, newintracomm, __func__);
 }
 ALSO_PMPI(MPI_Intercomm_merge);
 
-PARTIX_API int MPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *child)
+PARTIX_API int MPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm)
 {
-    int code = LIBRARY(MPI_Comm_create_group)(comm, group, tag, child);
-    return partix_comm_agree(code, comm, child, __func__);
+    int code = LIBRARY(MPI_Comm_create_group)(comm, group, tag, newcomm);
+    return partix_comm_agree(code, comm, newcomm, __func__);
 }
 ALSO_PMPI(MPI_Comm_create_group);
 
 PARTIX_API int MPI_Intercomm_create(MPI_Comm comm, int local_leader, MPI_Comm peer_comm,
-                                    int remote_leader, int tag, MPI_Comm *child)
+                                    int remote_leader, int tag, MPI_Comm *newintercomm)
 {
-    int code =
-        LIBRARY(MPI_Intercomm_create)(comm, local_leader, peer_comm, remote_leader, tag, child);
-    return partix_comm_agree(code, comm, child, __func__);
+    int code = LIBRARY(MPI_Intercomm_create)(comm, local_leader, peer_comm, remote_leader, tag,
+                                             newintercomm);
+    return partix_comm_agree(code, comm, newintercomm, __func__);
 }
 ALSO_PMPI(MPI_Intercomm_create);
 
 PARTIX_API int MPI_Comm_create_from_group(MPI_Group group, const char *stringtag, MPI_Info info,
-                                          MPI_Errhandler errhandler, MPI_Comm *child)
+                                          MPI_Errhandler errhandler, MPI_Comm *newcomm)
 {
-    int code = LIBRARY(MPI_Comm_create_from_group)(group, stringtag, info, errhandler, child);
-    return partix_comm_agree(code, MPI_COMM_NULL, child, __func__);
+    int code = LIBRARY(MPI_Comm_create_from_group)(group, stringtag, info, errhandler, newcomm);
+    return partix_comm_agree(code, MPI_COMM_NULL, newcomm, __func__);
 }
 ALSO_PMPI(MPI_Comm_create_from_group);
 
 PARTIX_API int MPI_Intercomm_create_from_groups(MPI_Group local_group, int local_leader,
                                                 MPI_Group remote_group, int remote_leader,
                                                 const char *stringtag, MPI_Info info,
-                                                MPI_Errhandler errhandler, MPI_Comm *child)
+                                                MPI_Errhandler errhandler, MPI_Comm *newintercomm)
 {
-    int code = LIBRARY(MPI_Intercomm_create_from_groups)(
-        local_group, local_leader, remote_group, remote_leader, stringtag, info, errhandler, child);
-    return partix_comm_agree(code, MPI_COMM_NULL, child, __func__);
+    int code = LIBRARY(MPI_Intercomm_create_from_groups)(local_group, local_leader, remote_group,
+                                                         remote_leader, stringtag, info, errhandler,
+                                                         newintercomm);
+    return partix_comm_agree(code, MPI_COMM_NULL, newintercomm, __func__);
 }
 ALSO_PMPI(MPI_Intercomm_create_from_groups);

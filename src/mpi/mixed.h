@@ -64,7 +64,9 @@ static inline MPI_Status *status_at(MPI_Status *statuses, int index)
 
 static inline MPI_Status *statuses_from(MPI_Status *statuses, int index)
 {
-    return statuses == MPI_STATUSES_IGNORE ? statuses : &statuses[index];
+    /* Volatile, or gcc takes MPICH's MPI_STATUSES_IGNORE for an empty array and warns. */
+    MPI_Status *volatile rest = statuses == MPI_STATUSES_IGNORE ? statuses : &statuses[index];
+    return rest;
 }
 
 static inline void set_error(MPI_Status *statuses, int index, int code)

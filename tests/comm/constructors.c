@@ -69,7 +69,8 @@ static void exchange(void)
     CHECK_OK(API(Startall)(count, requests));
     for (int i = 0; i < sends; i++)
         CHECK_OK(API(Pready)(0, requests[i]));
-    CHECK_OK(API(Waitall)(count, requests, MPI_STATUSES_IGNORE));
+    static MPI_Status statuses[2 * MAX_COMMS * MAX_RANKS];
+    CHECK_OK(API(Waitall)(count, requests, statuses));
 
     for (int c = 0; c < comm_count; c++)
         for (int peer = 0; peer < peer_count(comms[c]); peer++)

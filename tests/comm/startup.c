@@ -26,7 +26,8 @@ static void use_and_close_ring(void)
     sent++;
     CHECK_OK(MPIX_Startall(2, ring));
     CHECK_OK(MPIX_Pready(0, ring[0]));
-    CHECK_OK(MPIX_Waitall(2, ring, MPI_STATUSES_IGNORE));
+    MPI_Status statuses[2];
+    CHECK_OK(MPIX_Waitall(2, ring, statuses));
     CHECK_EQ(received, sent);
     CHECK_OK(MPIX_Request_free(&ring[0]));
     CHECK_OK(MPIX_Request_free(&ring[1]));

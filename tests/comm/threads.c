@@ -42,7 +42,8 @@ static void *work(void *argument)
         CHECK_OK(MPI_Comm_free(&comm));
         CHECK_OK(API(Startall)(2, requests));
         CHECK_OK(API(Pready)(0, requests[0]));
-        CHECK_OK(API(Waitall)(2, requests, MPI_STATUSES_IGNORE));
+        MPI_Status statuses[2];
+        CHECK_OK(API(Waitall)(2, requests, statuses));
         CHECK_EQ(received, sent);
         CHECK_OK(API(Request_free)(&requests[0]));
         CHECK_OK(API(Request_free)(&requests[1]));

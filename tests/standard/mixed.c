@@ -16,6 +16,9 @@ static int received[LONG];
 static MPI_Status statuses[LONG];
 static int indices[LONG];
 
+/* Volatile, or gcc takes MPICH's for an empty array and warns. */
+static MPI_Status *volatile no_statuses = MPI_STATUSES_IGNORE;
+
 /* In MPICH 5.0, MPI_Request_get_status wrongly completes the library's persistent requests. */
 static bool without_persistent;
 
@@ -95,7 +98,7 @@ static void check_statuses(void)
 
 static void end(void)
 {
-    CHECK_OK(MPI_Waitall(count, senders, MPI_STATUSES_IGNORE));
+    CHECK_OK(MPI_Waitall(count, senders, no_statuses));
     for (int i = 0; i < count; i++) {
         CHECK_EQ(received[i], is_started(i) ? values[i] : UNSET);
         CHECK_EQ(requests[i] == MPI_REQUEST_NULL, kind_of(i) == ORDINARY || kind_of(i) == NONE);
@@ -285,7 +288,7 @@ static void other_handles(void)
     CHECK_OK(MPIX_Pbuf_prepareall(2, pair));
     CHECK_OK(MPIX_Pready(0, marks));
     send_kinds(false, true);
-    CHECK_OK(MPI_Waitall(count, requests, MPI_STATUSES_IGNORE));
+    CHECK_OK(MPI_Waitall(count, requests, no_statuses));
     CHECK_OK(MPI_Wait(&senders[PARTITIONED], MPI_STATUS_IGNORE));
     CHECK_OK(MPIX_Prequest_free(&marks));
     end();
