@@ -280,7 +280,8 @@ static int copy_parts(const struct device *device, enum gpu_lane lane, struct ra
             span = partix_layout_locate(device->payload.layout, position);
         uint64_t width = min_u64(span.length, end - position);
         bool regular = span.stride >= (int64_t)width && span.stride <= PITCH_MOST;
-        uint64_t rows = regular ? min_u64(span.repeat, (end - position) / width) : 1;
+        uint64_t rows =
+            regular ? min_u64(span.repeat, partix_whole_copies(end - position, width)) : 1;
         char *payload = device->payload.base + span.offset, *staging = device->staging + position;
         struct gpu_rows out = {staging, payload, width, (uint64_t)span.stride, width, rows};
         struct gpu_rows in = {payload, staging, (uint64_t)span.stride, width, width, rows};

@@ -116,7 +116,8 @@ void direct_poll(struct direct *direct)
     direct->tried = true;
     if (!to_self(direct->device)) {
         LIST_INSERT_HEAD(&unopened, direct, entry);
-        direct->listed = errands = true;
+        direct->listed = true;
+        errands = true;
     } else if (direct->theirs->gpu == direct->device->gpu) {
         describe_route(direct);
     }

@@ -108,42 +108,50 @@ static void discard(struct match_entry *entry)
     free(entry);
 }
 
-/* Decides the pair of `entry` and `other`. If a tombstone is skipped, all later pairs change, and
- * it goes on to decide those. */
-static void resolve(struct match_entry *entry, struct match_entry *other, match_handler *matched)
+static bool skips(const struct match_entry *entry)
+{
+    return entry->buried && entry->opposite->owner;
+}
+
+/* Decides two entries that face each other, and moves both pointers on to the next two that will.
+ * Returns whether a tombstone was skipped. */
+static bool decide(struct match_entry *pair[2], match_handler *matched)
+{
+    struct match_entry *send = pair[SENDS], *receive = pair[RECEIVES];
+    send->opposite = receive;
+    receive->opposite = send;
+    if (skips(send) || skips(receive)) {
+        int side = skips(send) ? SENDS : RECEIVES;
+        struct match_entry *tombstone = pair[side];
+        pair[side] = TAILQ_NEXT(tombstone, order);
+        discard(tombstone);
+        return true;
+    }
+    pair[SENDS] = TAILQ_NEXT(send, order);
+    pair[RECEIVES] = TAILQ_NEXT(receive, order);
+    if (send->owner && receive->owner)
+        matched(send->owner, receive->owner);
+    else if (!send->buried || !receive->buried)
+        return false;
+    discard(send);
+    discard(receive);
+    return false;
+}
+
+/* A skipped tombstone changes all later pairs, which are then decided anew. */
+static void resolve(struct match_entry *entry, match_handler *matched)
 {
     struct queue *queue = entry->queue;
-    struct match_entry *send = side_of(entry) == SENDS ? entry : other;
-    struct match_entry *receive = send == entry ? other : entry;
-    for (bool shifted = false; send && receive;) {
-        struct match_entry *next_send = TAILQ_NEXT(send, order);
-        struct match_entry *next_receive = TAILQ_NEXT(receive, order);
-        send->opposite = receive;
-        receive->opposite = send;
-        if (send->buried && receive->owner) {
-            discard(send);
-            next_receive = receive;
-            shifted = true;
-        } else if (receive->buried && send->owner) {
-            discard(receive);
-            next_send = send;
-            shifted = true;
-        } else if ((send->buried && receive->buried) || (send->owner && receive->owner)) {
-            if (send->owner)
-                matched(send->owner, receive->owner);
-            discard(send);
-            discard(receive);
-        }
-        if (!shifted)
-            break;
-        send = next_send;
-        receive = next_receive;
-        if (!send || !receive) {
-            queue->unopposed = send ? send : receive;
-            for (entry = queue->unopposed; entry && entry->opposite;
-                 entry = TAILQ_NEXT(entry, order))
-                entry->opposite = NULL;
-        }
+    struct match_entry *other = entry->opposite;
+    bool is_send = side_of(entry) == SENDS;
+    struct match_entry *pair[2] = {
+        [RECEIVES] = is_send ? other : entry, [SENDS] = is_send ? entry : other};
+    if (other && decide(pair, matched)) {
+        while (pair[SENDS] && pair[RECEIVES])
+            decide(pair, matched);
+        queue->unopposed = pair[SENDS] ? pair[SENDS] : pair[RECEIVES];
+        for (entry = queue->unopposed; entry && entry->opposite; entry = TAILQ_NEXT(entry, order))
+            entry->opposite = NULL;
     }
     drop_if_empty(queue);
 }
@@ -151,13 +159,13 @@ static void resolve(struct match_entry *entry, struct match_entry *other, match_
 void match_start(struct match_entry *entry, void *owner, match_handler *matched)
 {
     entry->owner = owner;
-    resolve(entry, entry->opposite, matched);
+    resolve(entry, matched);
 }
 
 void match_bury(struct match_entry *entry, match_handler *matched)
 {
     entry->buried = true;
-    resolve(entry, entry->opposite, matched);
+    resolve(entry, matched);
 }
 
 void match_close(void)

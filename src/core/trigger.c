@@ -92,7 +92,9 @@ void trigger_take_over(struct trigger *trigger)
     const struct partix_request *request = trigger->request;
     uint64_t round = request->link.round, completed = round - request->active;
     trigger->board->started = trigger->host_started = round;
-    trigger->board->finished = trigger->done = trigger->whole = trigger->completed = completed;
+    trigger->board->finished = trigger->completed = completed;
+    trigger->done = completed;
+    trigger->whole = completed;
     trigger->board->outcome = completed * 4;
     trigger->cpu_marked = round;
     for (int partition = 0; partition < request->partitions; partition++) {

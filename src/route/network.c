@@ -42,6 +42,7 @@ static LIST_HEAD(, link) holding;
 static uint64_t links;
 static struct parcel *spare[2]; /* without and with room for bytes */
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): UCX hands a parcel in flight back to its callback. */
 static struct parcel *new_parcel(struct link *link, enum wire_channel channel, uint64_t position)
 {
     bool roomy = channel == WIRE_PARCEL;
@@ -395,6 +396,8 @@ static void start(struct link *link)
         }
     }
 }
+
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static bool advance(struct link *link, bool eager)
 {

@@ -212,9 +212,23 @@ static void copy_out_in_order(struct link *link, uint32_t end)
     staged->in_order = end;
 }
 
+/* The last flag is stored before `front`. A receiver that has seen every partition arrive expects
+ * its next Test to succeed, so it does not wait for `front`. */
+static bool all_arrived(struct link *link)
+{
+    struct staged *staged = &link->staged;
+    while (staged->next < link->receive_partitions &&
+           ((uint32_t)staged->next < (staged->unit ? staged->in_order / staged->unit : 0) ||
+            link_tallied(link, staged->next)))
+        staged->next++;
+    return staged->next == link->receive_partitions;
+}
+
 static bool collect(struct link *link)
 {
     struct staged *staged = &link->staged;
+    if (staged->singles && all_arrived(link))
+        staged->complete = true;
     uint64_t word = atomic_load_explicit(staged->front, memory_order_acquire);
     uint32_t front = (uint32_t)word;
     if (staged->complete || word >> 32 != (uint32_t)link->round)

@@ -25,7 +25,7 @@ struct staged {
     uint64_t credit; /* send: the receiver's round, when last read */
 
     /* Send: all below `next` were marked in order. Those from there to `quick_end` are short, and
-     * leave `front` as it is. */
+     * leave `front` as it is. Receive: all below `next` are known to have arrived. */
     int next, quick_end;
     const char *source;
     uint8_t stamp;

@@ -101,7 +101,7 @@ void wire_post(int peer, const void *head, size_t head_size, const void *tail, s
         wire_die("cannot reach a peer", UCS_PTR_STATUS(operation));
     if (!operation)
         free(letter);
-}
+} /* NOLINT(clang-analyzer-unix.Malloc): on_posted frees it */
 
 struct letter *wire_collect(void)
 {
@@ -258,8 +258,8 @@ bool wire_connect(MPI_Comm world)
     }
     if (worker.address)
         ucp_worker_release_address(wire.worker, worker.address);
-    bool all_ready;
-    PMPI_Allreduce(&ready, &all_ready, 1, MPI_C_BOOL, MPI_LAND, world);
+    bool all_ready = ready;
+    PMPI_Allreduce(MPI_IN_PLACE, &all_ready, 1, MPI_C_BOOL, MPI_LAND, world);
     if (!ready || !all_ready)
         return false;
 
