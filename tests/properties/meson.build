@@ -11,6 +11,7 @@ mpi_tests += [
    'routes': ['auto', 'staged', 'single-copy', 'mapped']},
   {'name': 'properties-idle', 'sources': files('idle.c'),
    'routes': ['auto', 'mapped', 'network', 'tcp']},
+  {'name': 'properties-wakeup', 'sources': files('wakeup.c'), 'dependencies': [ucx, dl]},
   {'name': 'properties-footprint', 'sources': files('footprint.c', 'process.c'),
    'routes': ['auto', 'staged', 'tcp']},
 ]

@@ -147,6 +147,31 @@ static void pbuf_prepareall_in_both_directions(void)
         side_close(&sides[i]);
 }
 
+/* A sender is prepared by the receiver's Start, also if that rank is busy preparing its own send.
+ */
+static void crossed_prepares_of(size_t partition_size)
+{
+    int tag = side_new_tag();
+    struct side send = side_send(2, 2 * partition_size, 1 - test_rank, tag, MPI_COMM_WORLD);
+    struct side receive = side_recv(2, 2 * partition_size, 1 - test_rank, tag, MPI_COMM_WORLD);
+    for (int round = 0; round < 4; round++) {
+        side_start(&send);
+        side_start(&receive);
+        CHECK_OK(MPIX_Pbuf_prepare(native_request(send.request)));
+        CHECK_OK(MPIX_Pbuf_prepare(native_request(receive.request)));
+        side_mark_all(&send, round);
+        side_finish(&send, round);
+        side_finish(&receive, round);
+    }
+    side_close(&send);
+    side_close(&receive);
+}
+
+static void both_ranks_prepare_their_send_first(void)
+{
+    side_for_each_size(crossed_prepares_of);
+}
+
 static void is_active_follows_the_round(void)
 {
     struct side side = side_pair(1, SIDE_TINY);
@@ -236,6 +261,7 @@ int main(int argc, char **argv)
         TEST_CASE(parrived_any_reports_each_partition_once),
         TEST_CASE(pbuf_prepare_waits_for_the_receivers_start),
         TEST_CASE(pbuf_prepareall_in_both_directions),
+        TEST_CASE(both_ranks_prepare_their_send_first),
         TEST_CASE(is_active_follows_the_round),
         TEST_CASE(misuse_is_refused),
         TEST_CASE(allocated_memory_is_ordinary),

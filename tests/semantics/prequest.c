@@ -405,6 +405,14 @@ static int await_out_of_range(const struct job *job)
     return MPIX_Parrived_wait(job->prequest, RECEIVE_PARTITIONS);
 }
 
+static MPI_Comm forgiving_comm(void)
+{
+    MPI_Comm comm;
+    CHECK_OK(MPI_Comm_dup(MPI_COMM_WORLD, &comm));
+    CHECK_OK(MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN));
+    return comm;
+}
+
 struct misuse {
     const char *name;
     int (*commit)(const struct job *job);
@@ -448,29 +456,46 @@ static void misuse_fails_both_ranks(void)
         {"Pready on a receive", mark_first, 1, MPI_ERR_REQUEST},
         {"a wait out of range", await_out_of_range, 1, MPI_ERR_ARG},
     };
-    MPI_Comm comm;
-    CHECK_OK(MPI_Comm_dup(MPI_COMM_WORLD, &comm));
-    CHECK_OK(MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN));
+    MPI_Comm comm = forgiving_comm();
     for (int i = 0; i < TEST_COUNT(misuses); i++) {
         misuse_with(misuses[i], SIDE_TINY, 0, comm);
         misuse_with(misuses[i], SIDE_MEDIUM, 2, comm);
         misuse_with(misuses[i], SIDE_LARGE / 5, i % 2, comm);
     }
 
-    test_context("a mark before Start");
+    CHECK_OK(MPI_Comm_free(&comm));
+}
+
+static void early_misuse_with(int rank, int good_rounds, MPI_Comm comm)
+{
     struct job job = open_job(SIDE_TINY, comm);
-    side_round(&job.side, 1);
-    if (job.side.sends)
+    for (int round = 0; round < good_rounds; round++)
+        side_round(&job.side, round);
+    if (test_rank == rank)
         CHECK_EQ(mark_first(&job), MPI_ERR_REQUEST);
     API(Start)(&job.side.request);
     CHECK_ERROR(API(Wait)(&job.side.request, MPI_STATUS_IGNORE), MPI_ERR_REQUEST, "Wait");
     close_job(&job);
+}
 
-    test_context("unequal sizes");
-    job = job_over(side_open(2, test_rank == 0 ? 64 : 66, side_new_tag(), comm));
+/* Before the first Start, the pair is not linked yet. */
+static void misuse_before_start_fails_both_ranks(void)
+{
+    MPI_Comm comm = forgiving_comm();
+    for (int rank = 0; rank < 2; rank++) {
+        early_misuse_with(rank, 0, comm);
+        early_misuse_with(rank, 1, comm);
+    }
+    CHECK_OK(MPI_Comm_free(&comm));
+}
+
+static void unequal_sizes_release_a_waiting_thread(void)
+{
+    MPI_Comm comm = forgiving_comm();
+    struct job job = job_over(side_open(2, test_rank == 0 ? 64 : 66, side_new_tag(), comm));
     API(Start)(&job.side.request);
     if (!job.side.sends)
-        MPIX_Parrived_wait(job.prequest, 0);
+        CHECK(MPIX_Parrived_wait(job.prequest, 0) != MPI_SUCCESS);
     CHECK_ERROR(API(Wait)(&job.side.request, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE, "66");
     close_job(&job);
     CHECK_OK(MPI_Comm_free(&comm));
@@ -490,6 +515,8 @@ int main(int argc, char **argv)
         TEST_CASE(proc_null_and_inactive_requests),
         TEST_CASE(a_prequest_is_created_at_any_time),
         TEST_CASE(misuse_fails_both_ranks),
+        TEST_CASE(misuse_before_start_fails_both_ranks),
+        TEST_CASE(unequal_sizes_release_a_waiting_thread),
     };
     return test_main(argc, argv, MPI_THREAD_FUNNELED, cases, TEST_COUNT(cases));
 }

@@ -123,9 +123,24 @@ static void either_side_completes_while_the_other_is_in_mpi(void)
         complete_while_away(rank, (struct absence){receive_token, send_token});
 }
 
-enum stall { WAIT, WAITALL, WAITANY, WAITSOME, TEST, GET_STATUS, PARRIVED, STALLS };
+/* Those from PARRIVED on are for receivers. */
+enum stall { WAIT, WAITALL, WAITANY, WAITSOME, TEST, GET_STATUS, PARRIVED, FLAG_AND_TEST, STALLS };
 
-static void stall_in(enum stall stall, struct side *side)
+/* Calls on a Prequest never enter MPI, and must not use up the turns on which Test would. */
+static void alternate_flag_and_test(struct side *side, int extra_polls)
+{
+    MPIX_Prequest prequest;
+    int arrived;
+    CHECK_OK(MPIX_Prequest_create(native_request(side->request), &prequest));
+    for (int i = 0; i < extra_polls; i++)
+        CHECK_OK(MPIX_Parrived(prequest, 0, &arrived));
+    for (int flag = 0; !flag;) {
+        CHECK_OK(MPIX_Parrived(prequest, 0, &arrived));
+        CHECK_OK(API(Test)(&side->request, &flag, MPI_STATUS_IGNORE));
+    }
+}
+
+static void stall_in(enum stall stall, int extra_polls, struct side *side)
 {
     MPI_Status status;
     int flag = 0, index;
@@ -150,13 +165,16 @@ static void stall_in(enum stall stall, struct side *side)
     case PARRIVED:
         side_await(side, 0, stall);
         break;
+    case FLAG_AND_TEST:
+        alternate_flag_and_test(side, extra_polls);
+        break;
     default:
         CHECK_OK(API(Wait)(&side->request, &status));
     }
 }
 
 /* The peer does its part only after a synchronous send, which needs this rank's MPI to progress. */
-static void stall_with_pending_receive(int stalled_rank, enum stall stall)
+static void stall_with_pending_receive(int stalled_rank, enum stall stall, int extra_polls)
 {
     enum { SIZE = 1 << 20 };
     unsigned char *message = test_alloc_kind(SIZE, TEST_MALLOC);
@@ -168,7 +186,7 @@ static void stall_with_pending_receive(int stalled_rank, enum stall stall)
         side_start(&side);
         side_mark_all(&side, stall);
         baton_pass();
-        stall_in(stall, &side);
+        stall_in(stall, extra_polls, &side);
         CHECK_OK(MPI_Wait(&pending, MPI_STATUS_IGNORE));
         CHECK_PAYLOAD(message, 0, SIZE, stall);
     } else {
@@ -187,10 +205,12 @@ static void a_stalled_request_keeps_mpi_progressing(void)
 {
     baton_open();
     for (enum stall stall = WAIT; stall < STALLS; stall++) {
-        stall_with_pending_receive(1, stall);
-        if (stall != PARRIVED)
-            stall_with_pending_receive(0, stall);
+        stall_with_pending_receive(1, stall, 0);
+        if (stall < PARRIVED)
+            stall_with_pending_receive(0, stall, 0);
     }
+    for (int extra_polls = 1; extra_polls < 8; extra_polls++)
+        stall_with_pending_receive(1, FLAG_AND_TEST, extra_polls);
     baton_close();
 }
 

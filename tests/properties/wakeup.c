@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* While UCX refuses to arm its wake-up descriptor, no message can wake the progress thread, so its
+ * naps must stay short. This program makes UCX refuse, and reads the time-outs that are asked for.
+ */
+#include "support/side.h"
+
+#include <dlfcn.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <ucp/api/ucp.h>
+
+enum { LONGEST_DEAF_NAP_NS = 2000000, QUIET_US = 200000 };
+
+static atomic_bool refusing;
+static atomic_int deaf_naps;
+static _Thread_local bool deaf;
+
+ucs_status_t ucp_worker_arm(ucp_worker_h worker)
+{
+    ucs_status_t (*arm)(ucp_worker_h);
+    *(void **)&arm = dlsym(RTLD_NEXT, "ucp_worker_arm");
+    ucs_status_t status = refusing ? UCS_ERR_BUSY : arm(worker);
+    deaf = status != UCS_OK;
+    return status;
+}
+
+int ppoll(struct pollfd *events, nfds_t count, const struct timespec *limit, const sigset_t *mask)
+{
+    if (deaf) {
+        CHECK_MSG(limit && limit->tv_sec == 0 && limit->tv_nsec <= LONGEST_DEAF_NAP_NS,
+                  "the progress thread takes a long nap that no message can end");
+        deaf_naps++;
+    }
+    int (*wait)(struct pollfd *, nfds_t, const struct timespec *, const sigset_t *);
+    *(void **)&wait = dlsym(RTLD_NEXT, "ppoll");
+    return wait(events, count, limit, mask);
+}
+
+static void naps_are_short_while_ucx_cannot_wake_the_thread(void)
+{
+    refusing = true;
+    test_barrier();
+
+    /* The peer's init is a message, and wakes the thread from its last armed sleep. */
+    struct side unused = side_send(1, SIDE_TINY, 1 - test_rank, side_new_tag(), MPI_COMM_WORLD);
+    test_sleep_us(QUIET_US);
+    for (int seen = deaf_naps; deaf_naps < seen + 2;)
+        test_sleep_us(1000);
+
+    refusing = false;
+    side_close(&unused);
+    side_settle();
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test_case cases[] = {
+        TEST_CASE(naps_are_short_while_ucx_cannot_wake_the_thread),
+    };
+    return test_main(argc, argv, MPI_THREAD_SINGLE, cases, TEST_COUNT(cases));
+}
