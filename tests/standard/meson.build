@@ -6,6 +6,8 @@ preload = 'LD_PRELOAD=@0@:@1@'.format(witness.full_path(), libpartix_mpi.full_pa
 mpi_tests += [
   {'name': 'standard-mixed', 'sources': files('mixed.c'), 'apis': ['standard'],
    'routes': ['auto', 'tcp']},
+  {'name': 'standard-arrived', 'sources': files('arrived.c'), 'apis': ['standard'],
+   'routes': every_route},
   {'name': 'standard-memory', 'sources': files('memory.c'), 'apis': ['standard']},
   {'name': 'standard-sessions', 'sources': files('sessions.c'), 'apis': ['standard'],
    'variants': {'alone': [], 'with-world': ['with-world']}},
