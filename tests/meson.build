@@ -55,6 +55,7 @@ subdir('random')
 subdir('properties')
 subdir('comm')
 subdir('standard')
+subdir('staging')
 
 sh = find_program('sh')
 test_programs = {}

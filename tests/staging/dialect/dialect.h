@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Included before a CUDA source, this lets the host's C++ compiler build it for the stand-in. All
+ * of partix's device code is then in use, except for the PTX of its atomic operations. */
+#ifndef PARTIX_TEST_DIALECT_H
+#define PARTIX_TEST_DIALECT_H
+
+#include "standin.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <mpi.h>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#undef __shared__
+#undef __grid_constant__
+#undef __launch_bounds__
+#define __shared__ static thread_local /* grid.c says when that is enough */
+#define __grid_constant__
+#define __launch_bounds__(...)
+
+#define threadIdx (standin_place->thread)
+#define blockIdx (standin_place->block)
+#define blockDim (standin_place->launch->block)
+#define gridDim (standin_place->launch->grid)
+#define warpSize int(WARP_THREADS)
+#define clock64 standin_clock
+#define __syncthreads standin_sync_block
+#define __syncwarp standin_sync_warp
+#define __shfl_sync standin_shuffle
+
+template <typename A, typename B> std::common_type_t<A, B> min(A a, B b)
+{
+    return b < a ? b : a;
+}
+
+template <typename A, typename B> std::common_type_t<A, B> max(A a, B b)
+{
+    return a < b ? b : a;
+}
+
+/* kernel<<<grid, block, 0, stream>>>(a, b) is rewritten as kernel % chevrons(...)(a, b). */
+struct chevrons {
+    dim3 grid, block;
+    size_t shared_bytes;
+    cudaStream_t stream;
+
+    chevrons(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr)
+        : grid(grid), block(block), shared_bytes(shared_bytes), stream(stream)
+    {
+    }
+
+    template <typename... Arguments> auto operator()(Arguments... arguments) const
+    {
+        return std::make_pair(*this, std::make_tuple(arguments...));
+    }
+};
+
+template <typename... Parameters, typename Arguments>
+void operator%(void (*kernel)(Parameters...), const std::pair<chevrons, Arguments> &call)
+{
+    const chevrons &shape = call.first;
+    REQUIRE(shape.shared_bytes == 0, "dynamic shared memory is not modelled");
+    auto body = [kernel, arguments = call.second] { std::apply(kernel, arguments); };
+    auto run = [](const void *copy) { (*static_cast<const decltype(body) *>(copy))(); };
+    const launch whole = {run, &body, sizeof body, shape.grid, shape.block};
+    standin_launch(reinterpret_cast<const void *>(kernel), &whole, shape.stream);
+}
+
+template <typename... Parameters>
+cudaError_t cudaLaunchCooperativeKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                                        void **arguments, size_t shared_bytes, cudaStream_t stream)
+{
+    if (grid.x * grid.y * grid.z > MULTIPROCESSORS)
+        return cudaErrorCooperativeLaunchTooLarge;
+    auto next = [&] { return *arguments++; };
+    std::tuple<Parameters...> values{*static_cast<Parameters *>(next())...};
+    kernel % std::make_pair(chevrons(grid, block, shared_bytes, stream), values);
+    return cudaSuccess;
+}
+
+template <typename... Parameters>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, void (*)(Parameters...), int,
+                                                          size_t)
+{
+    *blocks = 1;
+    return cudaSuccess;
+}
+
+template <typename... Parameters>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*kernel)(Parameters...))
+{
+    *attributes = {};
+    standin_load(reinterpret_cast<const void *>(kernel));
+    return cudaSuccess;
+}
+
+#define __CUDACC__
+#define __CUDA_ARCH__ 900
+#include <partix/compiler.h>
+
+/* The host's atomic operations, each announced to the stand-in. */
+#undef __CUDA_ARCH__
+#define __atomic_load_n(word, ...)                                                                 \
+    (standin_access(word, ACCESS_LOAD), __atomic_load_n(word, __VA_ARGS__))
+#define __atomic_store_n(word, ...)                                                                \
+    (standin_access(word, ACCESS_STORE), __atomic_store_n(word, __VA_ARGS__))
+#define __atomic_fetch_add(word, ...)                                                              \
+    (standin_access(word, ACCESS_UPDATE), __atomic_fetch_add(word, __VA_ARGS__))
+#define __atomic_compare_exchange_n(word, ...)                                                     \
+    (standin_access(word, ACCESS_UPDATE), __atomic_compare_exchange_n(word, __VA_ARGS__))
+#include <partix/atomics.h>
+#undef __atomic_load_n
+#undef __atomic_store_n
+#undef __atomic_fetch_add
+#undef __atomic_compare_exchange_n
+#define __CUDA_ARCH__ 900
+
+#endif

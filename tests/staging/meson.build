@@ -1,0 +1,86 @@
+# The GPU tests and the halo example on a stand-in for CUDA; see standin.h. These are host tests,
+# and say nothing about a GPU.
+if not have_cuda
+  mpi_tests += {'name': 'staging-cases', 'cuda_sources': []}
+  subdir_done()
+endif
+add_languages('cpp', native: false)
+
+# A GPU faults on a misaligned access.
+dialect = declare_dependency(
+  include_directories: [include_directories('.', 'dialect'), public_includes],
+  compile_args: ['-DMPICH_SKIP_MPICXX', '-DOMPI_SKIP_MPICXX', '-Wno-unknown-pragmas',
+                 '-fno-strict-aliasing', '-fsanitize=alignment',
+                 '-fsanitize-undefined-trap-on-error'],
+  dependencies: [cuda_headers, mpi.partial_dependency(compile_args: true, includes: true)])
+dialect_options = ['cpp_std=c++17', 'optimization=2']
+
+standin_kernels = static_library('standin-kernels', 'module.cpp', dependencies: dialect,
+                                 include_directories: gpu_includes, pic: true,
+                                 override_options: dialect_options)
+standin_library = shared_library('cuda', 'context.c', 'copy.c', 'grid.c', 'memory.c', 'runtime.c',
+                                 'stream.c', soversion: '1', link_with: standin_kernels,
+                                 dependencies: [cuda_headers, threads])
+
+# partix's dlopen finds the library that the program has loaded. With an old-style run path, that is
+# never a real driver from LD_LIBRARY_PATH.
+standin = declare_dependency(link_with: standin_library, dependencies: cuda_headers,
+                             link_args: '-Wl,--disable-new-dtags')
+
+as_cpp = generator(find_program('sed'), output: '@BASENAME@.cu.cpp', capture: true,
+                   arguments: ['-e', '1i #include "dialect.h"',
+                               '-e', 's/<<</ % chevrons(/; s/>>>/)/', '@INPUT@'])
+
+# The programs keep their compiled C, and get their kernels and their CUDA from the stand-in.
+staging_kernels = {}
+foreach name, home : {'cases': '../gpu', 'halo': '../../examples/halo'}
+  staging_kernels += {
+    name: static_library(name + '-kernels', as_cpp.process(home / 'kernels.cu'),
+                         include_directories: [home, '..'], dependencies: dialect,
+                         override_options: dialect_options),
+  }
+endforeach
+
+gpu_harness = declare_dependency(link_with: staging_kernels['cases'],
+                                 dependencies: [test_support['mpix'], standin])
+gpu_objects = gpu_cases.extract_objects('buffer.c', 'endpoint.c', 'pair.c', 'runner.c')
+staging_cases = executable(
+  'staging-cases', dependencies: gpu_harness,
+  objects: [gpu_objects, gpu_cases.extract_objects('deadlock.c', 'loops.c', 'main.c', 'misuse.c',
+                                                   'transfers.c')])
+staging_lives = executable('staging-lives', 'lives.c', objects: gpu_objects,
+                           dependencies: gpu_harness)
+staging_halo = executable('staging-halo', link_with: staging_kernels['halo'],
+                          objects: halo_example.extract_objects(halo_sources[0], 'gpu.c'),
+                          dependencies: [partix_dep, dependency('openmp'), libm, standin])
+
+# A UCX with CUDA support would take the stand-in for a driver.
+staging_env = {'UCX_MODULES': '^cuda'}
+staged_env = staging_env + {'PARTIX_GPU_DIRECT': 'off'}
+staging_test = {'env': staging_env, 'timeout': 300}
+patient = ['--patience', '60']
+
+# Each kind of pair runs the cases that tell most about it. Any other selection works by hand.
+own_cases = ['thread/', 'shared/6144B', 'types-block/', 'stream/393216B,device:enqueue',
+             'graph/6144B,device:enqueue', 'persistent/384B', 'async/6144B', 'managed/6144B']
+core_cases = ['block/', 'host/', 'leader/', 'enqueue', 'counts/1683B', 'late/', 'partial/',
+              'unpolled/', 'serial/', 'misuse', 'persistent/393216B']
+cases = staging_test + {'command': staging_cases}
+mpi_tests += cases + {'name': 'staging-self', 'ranks': 1,
+                      'args': patient + core_cases + own_cases}
+mpi_tests += cases + {'name': 'staging-ipc', 'args': patient}
+mpi_tests += cases + {'name': 'staging-indirect', 'ranks': 1, 'args': patient + core_cases,
+                      'env': staged_env}
+mpi_tests += cases + {'name': 'staging-network', 'routes': ['tcp'], 'args': patient + core_cases}
+mpi_tests += cases + {'name': 'staging-cpu-peer',
+                      'args': patient + ['--cpu-peer', 'deadlock', 'misuse', 'serial/', 'idle/']}
+
+lives = staging_test + {'command': staging_lives, 'args': patient}
+mpi_tests += lives + {'name': 'staging-lives', 'ranks': [1, 2]}
+mpi_tests += lives + {'name': 'staging-lives-indirect', 'env': staged_env}
+
+halo_run = ['--size', '21x30x37', '--steps', '5', '--repetitions', '1']
+mpi_tests += staging_test + {'name': 'staging-halo', 'command': staging_halo, 'ranks': [1, 2],
+                             'args': halo_run + ['--gpu-ranks', '2']}
+mpi_tests += staging_test + {'name': 'staging-halo-cpu-peer', 'command': staging_halo,
+                             'args': halo_run + ['--gpu-ranks', '1']}

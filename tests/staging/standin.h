@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A stand-in for the CUDA driver and runtime on host memory and host threads, for tests only.
+ *
+ * It is as unhelpful as CUDA may be, and aborts on what CUDA forbids. It cannot show what depends
+ * on a GPU's memory model, on its compiler, or on where the real driver differs from its manual.
+ */
+#ifndef PARTIX_TEST_STANDIN_H
+#define PARTIX_TEST_STANDIN_H
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { MULTIPROCESSORS = 32, BLOCKS_EACH = 8, WARP_THREADS = 32 };
+
+#define REQUIRE(condition, ...) ((condition) ? (void)0 : standin_abort(__VA_ARGS__))
+__attribute__((noreturn, format(printf, 1, 2))) void standin_abort(const char *format, ...);
+
+/* ---- context.c: what every call goes through ---- */
+
+extern CUcontext const primary_context;
+void context_bind(void);
+
+/* A call holds the driver's one lock. A stalling call first waits for all streams, and so keeps
+ * every other thread out of the driver for as long as a kernel spins. */
+enum call_kind { CALL_PLAIN, CALL_STALLING };
+void call_begin(const char *name, enum call_kind kind);
+void call_end(void);
+
+/* ---- memory.c ---- */
+
+enum region_kind {
+    REGION_PAGEABLE,
+    REGION_PINNED,
+    REGION_MANAGED,
+    REGION_DEVICE,
+    REGION_POOL,
+    REGION_IMPORTED
+};
+
+struct region {
+    enum region_kind kind;
+    char *base;
+    char *alias; /* where the copy engine reaches it */
+    size_t size;
+    int fd, opens;
+    uint64_t inode;
+};
+
+struct region region_at(const void *address);
+void *region_allocate(enum region_kind kind, size_t size);
+void region_free(void *base);
+
+/* Where the copy engine finds these bytes, which lie in one region. */
+char *region_reach(const void *address, size_t size);
+
+/* Device memory faults, except while a kernel runs. */
+void regions_count_kernel(int change);
+
+/* ---- grid.c: kernels ---- */
+
+struct launch {
+    void (*run)(const void *arguments);
+    const void *arguments;
+    size_t size;
+    dim3 grid, block;
+};
+
+struct place {
+    uint3 thread, block;
+    const struct launch *launch;
+};
+
+extern __thread const struct place *standin_place __attribute__((tls_model("initial-exec")));
+
+void grid_run(const struct launch *launch);
+
+/* For a kernel's threads. */
+enum access { ACCESS_LOAD, ACCESS_STORE, ACCESS_UPDATE };
+void standin_access(const void *word, enum access access);
+void standin_sync_block(void);
+void standin_sync_warp(unsigned mask);
+void standin_sync_grid(void);
+uint64_t standin_shuffle(unsigned mask, uint64_t value, unsigned lane);
+long long standin_clock(void);
+
+/* ---- stream.c ---- */
+
+/* Queues or captures `run`, with a copy of the data. */
+void stream_submit(CUstream stream, void (*run)(const void *data), const void *data, size_t size);
+void stream_launch(CUstream stream, const struct launch *launch);
+void streams_drain(void);
+bool streams_capturing(void);
+
+/* ---- runtime.c ---- */
+
+/* The first use of a kernel loads it, which stalls. */
+void standin_load(const void *kernel);
+void standin_launch(const void *kernel, const struct launch *launch, cudaStream_t stream);
+
+/* ---- module.cpp: the library's own kernels ---- */
+
+struct CUfunc_st {
+    const char *name;
+    void (*run)(const void *argument);
+    size_t size;
+};
+
+CUfunction module_function(const char *name);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
