@@ -2,6 +2,8 @@
 #include "base/buffer.h"
 
 #include "base/buffer_runs.h"
+#include "base/bytes.h"
+#include "base/util.h"
 
 enum {
     /* Copies of a short body go a batch at a time, piece by piece, to get loops of one length. */
@@ -10,6 +12,7 @@ enum {
     /* Below this, finding a span in two layouts costs more than copying its bytes twice. */
     SHORT_STEP = 256,
     BOUNCE = 4096,
+    ACROSS_BOUNCE = 16384,
 };
 
 /* A copy between a layout and packed bytes. */
@@ -17,11 +20,6 @@ struct walk {
     const struct partix_layout *layout;
     bool packs;
 };
-
-static uint64_t min(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 /* In integers, because with MPI_BOTTOM the base is null and the offset is an address. */
 static char *address(struct buffer buffer, int64_t offset)
@@ -112,7 +110,7 @@ static void walk_copies(struct walk walk, const struct partix_node *node, char *
     } else if (length <= SHORT_BODY && !node->table && count >= BATCH / 4) {
         for (uint64_t i = 0; i < count; i += BATCH)
             walk_batch(walk, node, memory + (int64_t)(first + i) * node->stride,
-                       packed + i * length, min(count - i, BATCH));
+                       packed + i * length, min_u64(count - i, BATCH));
     } else {
         const struct partix_node *pieces = partix_node_pieces(walk.layout, node);
         for (uint64_t i = first; i < first + count; i++)
@@ -150,7 +148,7 @@ static void walk_node(struct walk walk, const struct partix_node *node, char *me
     uint64_t copy = partix_whole_copies(position, node->length);
     position -= copy * node->length;
     if (position) {
-        uint64_t head = min(bytes, node->length - position);
+        uint64_t head = min_u64(bytes, node->length - position);
         walk_body(walk, node, memory + partix_node_distance(walk.layout, node, copy++), packed,
                   position, head);
         packed += head;
@@ -186,6 +184,18 @@ void buffer_unpack(struct buffer to, const void *packed, uint64_t position, uint
     walk_buffer(to, false, (char *)packed, position, bytes);
 }
 
+/* Each run that is written there waits for the other core to give up its lines. Packing in this
+ * core's cache and making one long move pays that wait once. */
+void buffer_pack_across(void *packed, struct buffer from, uint64_t position, uint64_t bytes)
+{
+    _Alignas(CACHE_LINE) char bounce[ACROSS_BOUNCE];
+    for (uint64_t done = 0, step; done < bytes; done += step) {
+        step = min_u64(bytes - done, sizeof bounce);
+        buffer_pack(bounce, from, position + done, step);
+        copy_across((char *)packed + done, bounce, step);
+    }
+}
+
 /* Sees a span as runs of `length`, which is at most its own. */
 static struct partix_span cut_span(struct partix_span span, uint64_t length)
 {
@@ -200,10 +210,11 @@ static uint64_t copy_spans(struct buffer to, struct buffer from, uint64_t positi
 {
     struct partix_span target = partix_layout_locate(to.layout, position);
     struct partix_span source = partix_layout_locate(from.layout, position);
-    uint64_t length = min(bytes, min(target.length, source.length));
+    uint64_t length = min_u64(bytes, min_u64(target.length, source.length));
     target = cut_span(target, length);
     source = cut_span(source, length);
-    uint64_t count = min(partix_whole_copies(bytes, length), min(target.repeat, source.repeat));
+    uint64_t count =
+        min_u64(partix_whole_copies(bytes, length), min_u64(target.repeat, source.repeat));
     runs_copy((struct runs){address(to, target.offset), target.stride},
               (struct runs){address(from, source.offset), source.stride}, length, count);
     return length * count;
@@ -220,8 +231,8 @@ __attribute__((noinline)) static void copy_between_layouts(struct buffer to, str
             step = copy_spans(to, from, position, bytes);
             short_steps = step < SHORT_STEP ? short_steps + 1 : 0;
         } else {
-            _Alignas(64) char bounce[BOUNCE];
-            step = min(bytes, sizeof bounce);
+            _Alignas(CACHE_LINE) char bounce[BOUNCE];
+            step = min_u64(bytes, sizeof bounce);
             buffer_pack(bounce, from, position, step);
             buffer_unpack(to, bounce, position, step);
             short_steps = 0;

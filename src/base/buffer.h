@@ -18,4 +18,7 @@ void buffer_copy(struct buffer to, struct buffer from, uint64_t position, uint64
 void buffer_pack(void *packed, struct buffer from, uint64_t position, uint64_t bytes);
 void buffer_unpack(struct buffer to, const void *packed, uint64_t position, uint64_t bytes);
 
+/* buffer_pack, for a destination that was last read by another core. */
+void buffer_pack_across(void *packed, struct buffer from, uint64_t position, uint64_t bytes);
+
 #endif

@@ -3,13 +3,13 @@
 #ifndef PARTIX_BASE_BUFFER_RUNS_H
 #define PARTIX_BASE_BUFFER_RUNS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define RUNS_SPECIALISED static inline __attribute__((always_inline))
 
+/* Runs of up to RUNS_SHORT bytes, at least RUNS_FAR apart, are fetched RUNS_AHEAD runs early. */
 enum {
     RUNS_SHORT = 64,
     RUNS_FAR = 512,

@@ -116,7 +116,7 @@ static void show(struct link *link, uint32_t front)
 static inline void copy_in(struct link *link, uint32_t position, uint32_t bytes)
 {
     if (link->buffer.layout)
-        buffer_pack(link->staged.draft + position, link->buffer, position, bytes);
+        buffer_pack_across(link->staged.draft + position, link->buffer, position, bytes);
     else if (bytes)
         copy_across(link->staged.draft + position, link->buffer.base + position, bytes);
 }
