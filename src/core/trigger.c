@@ -146,7 +146,8 @@ static bool failed(struct trigger *trigger)
 /* Kernels and streams are released only when the buffer is theirs again. */
 static bool stop(struct trigger *trigger)
 {
-    if (trigger_is_direct(trigger, trigger->request->link.round) && !trigger->closed)
+    if (trigger->device && trigger_is_direct(trigger, trigger->request->link.round) &&
+        !trigger->closed)
         trigger->closed = trigger->device->wants_close = true;
     if (trigger->stopped || !pair_abort(trigger->request) ||
         (trigger->device && device_copying(trigger->device)))
