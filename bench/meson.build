@@ -7,7 +7,7 @@ if not is_variable('partix_dep')
   subdir_done()
 endif
 
-subdir('host')
+subdir('suite')
 subdir('gpu')
 subdir('faces')
 subdir('standard')

@@ -30,6 +30,14 @@ static inline double bench_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* Seconds of CPU time that all threads of this process have used. */
+static inline double bench_cpu_seconds(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
 static inline int bench_ascending(const void *left, const void *right)
 {
     double a = *(const double *)left;
