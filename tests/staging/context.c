@@ -15,7 +15,7 @@ enum { STACK_DEPTH = 8 };
 static struct CUctx_st {
     unsigned long long id;
 } context = {1};
-CUcontext const primary_context = &context;
+struct CUctx_st *const primary_context = &context;
 
 static atomic_bool initialised;
 static pthread_mutex_t driver_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;

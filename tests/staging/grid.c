@@ -165,18 +165,29 @@ long long standin_clock(void)
     return cycles += (long long)(1 + draw(8)) << 17;
 }
 
+static void defer(unsigned passes)
+{
+    self->delay = passes;
+    push(&self->block->deferred, self);
+    give_way(self->saved, self->block);
+}
+
+void standin_lag(void)
+{
+    if (draw(8) == 0)
+        defer(draw(LONGEST_DELAY));
+}
+
 void standin_access(const void *word, enum access access)
 {
     enum region_kind kind = region_at(word).kind;
     REQUIRE(kind != REGION_PAGEABLE, "a kernel uses %p, which is not mapped for the device", word);
     REQUIRE(kind != REGION_PINNED || access != ACCESS_UPDATE,
             "a kernel updates %p in host memory, which is not atomic", word);
-    if (draw(4) == 0) {
-        /* Now and then a thread falls far behind its kernel, and behind the host. */
-        self->delay = draw(128) == 0 ? draw(LONGEST_DELAY) : 0;
-        push(&self->block->deferred, self);
-        give_way(self->saved, self->block);
-    }
+    if (draw(64) == 0)
+        standin_lag();
+    else if (draw(4) == 0)
+        defer(0);
     if (access != ACCESS_LOAD)
         quiet_passes = 0;
 }

@@ -118,7 +118,9 @@ static struct region map(enum region_kind kind, int fd, size_t size)
 static void unmap(struct region region)
 {
     REQUIRE(region.fd >= 0, "%p is registered, not allocated", (void *)region.base);
-    mmap(region.base, region.size, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *hole =
+        mmap(region.base, region.size, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(hole != MAP_FAILED, "cannot unmap %zu bytes", region.size);
     munmap(region.alias, region.size);
     close(region.fd);
 }

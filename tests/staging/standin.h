@@ -24,7 +24,7 @@ __attribute__((noreturn, format(printf, 1, 2))) void standin_abort(const char *f
 
 /* ---- context.c: what every call goes through ---- */
 
-extern CUcontext const primary_context;
+extern struct CUctx_st *const primary_context;
 void context_bind(void);
 
 /* A call holds the driver's one lock. A stalling call first waits for all streams, and so keeps
@@ -84,6 +84,7 @@ void grid_run(const struct launch *launch);
 /* For a kernel's threads. */
 enum access { ACCESS_LOAD, ACCESS_STORE, ACCESS_UPDATE };
 void standin_access(const void *word, enum access access);
+void standin_lag(void); /* at times, falls far behind the other threads and the host */
 void standin_sync_block(void);
 void standin_sync_warp(unsigned mask);
 void standin_sync_grid(void);

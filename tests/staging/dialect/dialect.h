@@ -116,5 +116,24 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*kernel)
 #undef __atomic_fetch_add
 #undef __atomic_compare_exchange_n
 #define __CUDA_ARCH__ 900
+#include <partix/team.h>
+
+/* Both ends of each copy must be mapped for the device. A straggler shows a missing barrier. */
+static inline void checked_copy(const partix_buffer *to, const partix_buffer *from, uint64_t begin,
+                                uint64_t end, partix_team team)
+{
+    for (const partix_buffer *buffer : {to, from}) {
+        if (begin == end || !partix_leads(team))
+            break;
+        if (buffer->layout)
+            standin_access(buffer->layout, ACCESS_LOAD);
+        standin_access(partix_address(*buffer, begin), ACCESS_LOAD);
+        standin_access(partix_address(*buffer, end - 1), ACCESS_LOAD);
+    }
+    if (partix_team_rank(team) == 1)
+        standin_lag();
+    partix_copy(to, from, begin, end, team);
+}
+#define partix_copy checked_copy
 
 #endif
