@@ -7,14 +7,14 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { EDGE = 256, PLANE = 1, AXES = 3, REPETITIONS = 21, VARIANTS = 2 };
+enum { EDGE = 256, LAYER = EDGE * EDGE, PLANE = 1, AXES = 3, REPETITIONS = 21, VARIANTS = 2 };
 
 static const int partition_counts[VARIANTS] = {1, 64};
-static const size_t cells = (size_t)EDGE * EDGE * EDGE;
+static const size_t cells = (size_t)LAYER * EDGE;
 static const double repetition_seconds = 0.02;
 
 /* An axis counts from the one that varies fastest in memory. */
-static const size_t axis_strides[AXES] = {1, EDGE, (size_t)EDGE *EDGE};
+static const size_t axis_strides[AXES] = {1, EDGE, LAYER};
 static const char axis_names[AXES] = {'x', 'y', 'z'};
 
 static int rank;
