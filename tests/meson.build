@@ -55,6 +55,7 @@ subdir('random')
 subdir('properties')
 subdir('comm')
 subdir('standard')
+subdir('bench')
 subdir('staging')
 
 sh = find_program('sh')

@@ -9,8 +9,8 @@
 
 #define EACH_CALL(X)                                                                               \
     X(Psend_init)                                                                                  \
-    X(Precv_init) X(Start) X(Pready) X(Parrived) X(Wait) X(Test) X(Request_free) X(Alloc_mem)      \
-        X(Free_mem)
+    X(Precv_init)                                                                                  \
+    X(Start) X(Pready) X(Parrived) X(Wait) X(Test) X(Request_free) X(Alloc_mem) X(Free_mem)
 
 /* Both sides are called through this table, so that each pays one indirect call. */
 struct calls {

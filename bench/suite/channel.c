@@ -158,15 +158,19 @@ void channel_wait(struct channel *channel)
         job_fail("received wrong data");
 }
 
+bool channel_has_partition(struct channel *channel, int partition)
+{
+    if (method_is_partitioned(channel->method))
+        return channel_parrived(channel, partition);
+    if (!channel->whole_has_arrived)
+        channel->calls->Test(&channel->request, &channel->whole_has_arrived, MPI_STATUS_IGNORE);
+    return channel->whole_has_arrived;
+}
+
 void channel_await_partition(struct channel *channel, int partition)
 {
-    if (method_is_partitioned(channel->method)) {
-        while (!channel_parrived(channel, partition))
-            continue;
-    } else {
-        while (!channel->whole_has_arrived)
-            channel->calls->Test(&channel->request, &channel->whole_has_arrived, MPI_STATUS_IGNORE);
-    }
+    while (!channel_has_partition(channel, partition))
+        continue;
 }
 
 const char *channel_route(const struct channel *channel)

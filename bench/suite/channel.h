@@ -40,6 +40,7 @@ void channel_produce(struct channel *channel, int first, int count);
 /* Reads the data too, where it was rewritten. */
 void channel_wait(struct channel *channel);
 
+bool channel_has_partition(struct channel *channel, int partition);
 void channel_await_partition(struct channel *channel, int partition);
 const char *channel_route(const struct channel *channel);
 

@@ -13,36 +13,30 @@ static void start_together(const struct trial *trial)
     job_meet_partner();
 }
 
-/* Returns when the receiver had everything, on the leader's clock. */
-static double finish(const struct trial *trial)
+static struct sample sample_tail(const struct trial *trial)
 {
-    double completed = 0;
+    struct channel *send = trial->sends[0];
     struct channel *receive = trial->receives[0];
+    int last = trial->shape.partitions - 1;
+    double marked = 0;
+    double completed = 0;
 
+    start_together(trial);
+    if (send) {
+        channel_produce(send, 0, last);
+        job_compute_until(bench_now() + trial->compute_seconds);
+        marked = bench_now();
+        channel_produce(send, last, 1);
+    }
     if (receive) {
         channel_wait(receive);
         completed = bench_now();
     }
-    if (trial->sends[0])
-        channel_wait(trial->sends[0]);
-    return job_time_to_leader(completed);
-}
+    if (send)
+        channel_wait(send);
 
-static struct sample sample_tail(const struct trial *trial)
-{
-    struct channel *send = trial->sends[0];
-    int last = trial->shape.partitions - 1;
-
-    start_together(trial);
-    if (!send) {
-        finish(trial);
-        return (struct sample){0};
-    }
-    channel_produce(send, 0, last);
-    job_compute_until(bench_now() + trial->compute_seconds);
-    double marked = bench_now();
-    channel_produce(send, last, 1);
-    return (struct sample){.seconds = finish(trial) - marked};
+    job_times_to_leader(&completed, 1);
+    return (struct sample){.seconds = send ? completed - marked : 0};
 }
 
 static double await_first(struct channel *receive)
@@ -80,40 +74,61 @@ static struct sample sample_first(const struct trial *trial)
         seen = await_first(receive);
     trial_each(trial, channel_wait);
 
-    seen = job_time_to_leader(seen);
+    job_times_to_leader(&seen, 1);
     return send ? (struct sample){seen - marked, seen <= resumed} : (struct sample){0};
 }
 
 /* Each partition stands for a thread that computes, is delayed by its noise, and marks. */
+static void mark_when_due(const struct trial *trial, double due)
+{
+    int partitions = trial->shape.partitions;
+
+    for (int place = 0, end = 0; place < partitions; place = end) {
+        double now = bench_now();
+        while (end < partitions && due + trial->delays[end] <= now)
+            end++;
+        channel_produce(trial->sends[0], place, end - place);
+    }
+}
+
+/* Reads the clock only on catching up with the sender, since that costs more than a Parrived. */
+static void note_arrivals(const struct trial *trial)
+{
+    struct channel *receive = trial->receives[0];
+    int partitions = trial->shape.partitions;
+
+    for (int place = 0, end = 0; place < partitions;) {
+        channel_await_partition(receive, receive->order[end++]);
+        while (end < partitions && channel_has_partition(receive, receive->order[end]))
+            end++;
+        for (double now = bench_now(); place < end; place++)
+            trial->arrivals[place] = now;
+    }
+}
+
+/* A partition is under way from when it is due, even if earlier marks hold up its own. */
 static struct sample sample_overlap(const struct trial *trial)
 {
-    struct channel *send = trial->sends[0];
-    int last = trial->shape.partitions - 1;
-
     start_together(trial);
-    if (!send) {
-        finish(trial);
-        return (struct sample){0};
-    }
-
     double due = bench_now() + trial->compute_seconds;
-    job_compute_until(due + trial->delays[0]);
-    double first_mark = bench_now();
-    for (int place = 0; place < last;) {
-        double late = bench_now() - due;
-        int end = place;
-        while (end < last && trial->delays[end] <= late)
-            end++;
-        channel_produce(send, place, end - place);
-        place = end;
-    }
-    /* The threads would have joined by now, however long the marks have taken. */
-    double joined = due + trial->delays[last];
-    job_compute_until(joined);
-    channel_produce(send, last, 1);
+    if (job.leads)
+        mark_when_due(trial, due);
+    else
+        note_arrivals(trial);
+    trial_each(trial, channel_wait);
+    job_times_to_leader(trial->arrivals, trial->shape.partitions);
+    if (!job.leads)
+        return (struct sample){0};
 
-    double completed = finish(trial);
-    return (struct sample){completed - joined, completed - first_mark};
+    double under_way = 0;
+    double marked = 0;
+    double arrived = 0;
+    for (int place = 0; place < trial->shape.partitions; place++) {
+        marked = due + trial->delays[place];
+        under_way += trial->arrivals[place] - fmax(marked, arrived);
+        arrived = trial->arrivals[place];
+    }
+    return (struct sample){arrived - marked, under_way};
 }
 
 const struct pattern pattern_tail = {
@@ -133,8 +148,9 @@ const struct pattern pattern_first = {
 
 const struct pattern pattern_overlap = {
     .name = "overlap",
-    .figure = "from the end of noisy computing to the receiver's completion",
+    .figure = "from the end of noisy computing to the last arrival",
     .connect = links_one_way,
     .sample = sample_overlap,
-    .second_figure = SPAN,
+    .second_figure = UNDER_WAY,
+    .needs_two_ranks = true,
 };

@@ -7,6 +7,10 @@
 
 enum { FEWEST_REPETITIONS = 3, MOST_REPETITIONS = 21, MOST_CHOSEN_ROUNDS = 100000 };
 
+enum { TRIES = 4 };
+static const double TRY_SECONDS = 0.5e-3;
+static const double LONGEST_CALIBRATION_SECONDS = 10e-3;
+
 /* Longer rounds flush the caches anyway, and a warm-up would only take time from the samples. */
 static const double LONGEST_WARMED_SECONDS = 4e-3;
 
@@ -90,13 +94,16 @@ static void choose_rounds(const struct contest *contest, struct contender *conte
     double turn_seconds = options.case_seconds / contest->count /
                           (options.repetitions ? options.repetitions : MOST_REPETITIONS);
 
-    contender->round_seconds = INFINITY;
-    for (int tried = 1; tried <= 64; tried *= 8) {
-        contender->round_seconds =
-            fmin(contender->round_seconds, time_per_round(contest, contender->trial, tried));
-        if (contender->round_seconds > LONGEST_WARMED_SECONDS / 8 / tried)
-            break;
+    /* The least of a few tries, since one that loses its core would leave a turn too short. */
+    double least = INFINITY;
+    double spent = 0;
+    for (int try = 0, rounds = 1; try < TRIES && spent < LONGEST_CALIBRATION_SECONDS; try++) {
+        double seconds = time_per_round(contest, contender->trial, rounds);
+        spent += seconds * rounds;
+        least = fmin(least, seconds);
+        rounds = (int)fmax(1, fmin(8 * rounds, TRY_SECONDS / least));
     }
+    contender->round_seconds = least;
     double fitting = fmin(turn_seconds / contender->round_seconds, MOST_CHOSEN_ROUNDS);
     contender->rounds = options.rounds ? options.rounds : (int)fmax(1, fitting);
 }
@@ -212,7 +219,7 @@ static void enter_contenders(struct contest *contest)
 {
     for (enum method method = 0; method < METHODS; method++) {
         /* The figures of overlap are relative to one plain send. */
-        bool needed = contest->pattern->second_figure == SPAN && method == METHOD_ISEND;
+        bool needed = contest->pattern->second_figure == UNDER_WAY && method == METHOD_ISEND;
         if (needed || (options.methods[method] && pattern_takes(contest->pattern, method)))
             contest->contenders[contest->count++].method = method;
     }

@@ -173,13 +173,15 @@ void job_align_clocks(void)
     }
 }
 
-double job_time_to_leader(double time)
+void job_times_to_leader(double *times, int count)
 {
-    if (!job.leads)
-        MPI_Send(&time, 1, MPI_DOUBLE, job.partner, 0, control);
-    else if (job.partner != job.rank)
-        MPI_Recv(&time, 1, MPI_DOUBLE, job.partner, 0, control, MPI_STATUS_IGNORE);
-    return time - partner_ahead;
+    if (!job.leads) {
+        MPI_Send(times, count, MPI_DOUBLE, job.partner, 0, control);
+    } else if (job.partner != job.rank) {
+        MPI_Recv(times, count, MPI_DOUBLE, job.partner, 0, control, MPI_STATUS_IGNORE);
+        for (int i = 0; i < count; i++)
+            times[i] -= partner_ahead;
+    }
 }
 
 void job_compute_until(double time)

@@ -43,8 +43,8 @@ void job_meet_partner(void);
 /* Both partners call it, often enough that their clocks do not drift apart. */
 void job_align_clocks(void);
 
-/* Gives the leader the time that its partner passes, on the leader's own clock. */
-double job_time_to_leader(double time);
+/* Replaces the leader's times with its partner's, on the leader's own clock. */
+void job_times_to_leader(double *times, int count);
 
 /* Keeps the core busy, without a call into partix or MPI. */
 void job_compute_until(double time);

@@ -23,7 +23,7 @@ static void leave_out_library(void)
     static const char reason[] = "this MPI library cannot send device memory";
 
     for (int i = 0; i < options.pattern_count; i++)
-        if (options.patterns[i]->second_figure == SPAN)
+        if (options.patterns[i]->second_figure == UNDER_WAY)
             job_refuse(EXIT_USAGE, "overlap needs isend, and %s", reason);
     for (enum method method = METHOD_LIBRARY; method < METHODS; method++) {
         if (options.methods[method] && options.methods_named)

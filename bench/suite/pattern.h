@@ -22,6 +22,7 @@ struct trial {
     struct channel *receives[MAX_LINKS];
     double compute_seconds;
     const double *delays; /* for each place in the order, ascending: its noise, in seconds */
+    double *arrivals;     /* room for a time at each place */
 };
 
 /* A rank that has nothing to report gives zeros. The greatest over all ranks counts. */
@@ -41,7 +42,7 @@ struct pattern {
     /* ... or each times itself. */
     struct sample (*sample)(const struct trial *trial);
 
-    enum second_figure { NO_FIGURE, EARLY_SHARE, SPAN, MISS_COST, INIT_COST } second_figure;
+    enum second_figure { NO_FIGURE, EARLY_SHARE, UNDER_WAY, MISS_COST, INIT_COST } second_figure;
     bool times_calls; /* Pready or Parrived themselves */
     bool needs_two_ranks;
 };

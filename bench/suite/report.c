@@ -18,9 +18,9 @@ static const struct {
     enum second_figure source;
 } extras[EXTRAS] = {
     [EARLY] = {"early_percent", "early %", EARLY_SHARE},
-    [OVERHEAD] = {"overhead", "overhead", SPAN},
-    [PERCEIVED] = {"perceived_mb_s", "perc. MB/s", SPAN},
-    [AVAILABILITY] = {"availability", "availability", SPAN},
+    [OVERHEAD] = {"overhead", "overhead", UNDER_WAY},
+    [PERCEIVED] = {"perceived_mb_s", "perc. MB/s", UNDER_WAY},
+    [AVAILABILITY] = {"availability", "availability", UNDER_WAY},
     [MISS] = {"miss_us", "miss us", MISS_COST},
     [INIT] = {"init_us", "init us", INIT_COST},
 };

@@ -17,6 +17,7 @@ struct stage {
     bool rewrites;
     int *order;
     double *delays;
+    double *arrivals;
     double compute_seconds;
     uint64_t fills;
     struct trial trials[METHODS];
@@ -71,6 +72,7 @@ struct stage *stage_create(const struct pattern *pattern, struct shape shape)
             : BASE_COMPUTE_SECONDS + COMPUTE_SECONDS_PER_BYTE * (double)shape_bytes(shape);
     stage->order = make_order(shape.partitions);
     stage->delays = make_delays(shape.partitions, stage->compute_seconds);
+    stage->arrivals = job_allocate((size_t)shape.partitions, sizeof *stage->arrivals);
     return stage;
 }
 
@@ -83,6 +85,7 @@ void stage_destroy(struct stage *stage)
             for (int sends = 0; sends < 2; sends++)
                 if (stage->buffers[owner][link][sends])
                     payload_free(stage->buffers[owner][link][sends], owner);
+    free(stage->arrivals);
     free(stage->delays);
     free(stage->order);
     free(stage);
@@ -123,7 +126,8 @@ const struct trial *stage_open_trial(struct stage *stage, enum method method)
     *trial = (struct trial){.shape = stage->shape,
                             .link_count = stage->links.count,
                             .compute_seconds = stage->compute_seconds,
-                            .delays = stage->delays};
+                            .delays = stage->delays,
+                            .arrivals = stage->arrivals};
     for (int link = 0; link < trial->link_count; link++) {
         trial->receives[link] = open_end(stage, method, link, false);
         trial->sends[link] = open_end(stage, method, link, true);

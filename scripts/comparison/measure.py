@@ -89,7 +89,9 @@ def run_job(job: Job, stack: Stack, limits: Limits) -> list[Row]:
                 rows.append(failed(job, stack, case_of(rows[-1]), "exit", explain(done)))
             break
 
-        blame = re.search(r"^partix-bench: rank \d+: .* through (\S+): (.*)", done.stderr, re.M)
+        blame = re.search(
+            r"^partix-bench: rank \d+: .* through (\S+): (.*)", done.stderr, re.MULTILINE
+        )
         if not blame and not done.stdout.count("pattern,method,"):
             return rows + [failed(job, stack, case, "launch", explain(done)) for case in left]
         method, reason = blame.groups() if blame else ("unknown", explain(done))
@@ -101,7 +103,7 @@ def run_job(job: Job, stack: Stack, limits: Limits) -> list[Row]:
 def run_halo(stack: Stack) -> list[Row]:
     command = [*stack.crowded_halo_command(HALO_RANKS), *HALO_ARGUMENTS.split()]
     done = execute(command, LAUNCH_SECONDS)
-    found = re.search(r"^host +(\S+) +([\d.]+) +([\d.]+) +([\d.]+)x$", done.stdout, re.M)
+    found = re.search(r"^host +(\S+) +([\d.]+) +([\d.]+) +([\d.]+)x$", done.stdout, re.MULTILINE)
     if not found or done.returncode != 0:
         return [failed(HALO, stack, Case(0, 0), "unknown", explain(done))]
 

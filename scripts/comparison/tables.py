@@ -8,6 +8,9 @@ from .results import Comparison, Row, case_of, comparisons
 from .stacks import PEERS
 from .targets import FLOORS, losses, targets
 
+PREFACE = """A ratio is the peer's time over partix's, measured in turns in one process.
+Means are geometric, over ping-pong and exchange.
+"""
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 
 
@@ -39,8 +42,7 @@ def describe_failure(row: Row) -> list[str]:
 def summary(rows: list[Row]) -> str:
     lost = [item for group in FLOORS for item in losses(comparisons(rows, group))]
     sections = [
-        "A ratio is the peer's time over partix's, measured in turns in one process.\n"
-        "Means are geometric, over ping-pong and exchange.\n",
+        PREFACE,
         table(
             "Targets",
             ["Measure", "Target", "Figure", "Result"],
