@@ -6,7 +6,7 @@ sources = files(
   'core/datatype_contents.c', 'core/datatype_shape.c', 'core/device.c', 'core/direct.c',
   'core/engine.c', 'core/match.c', 'core/pairing.c', 'core/placement.c', 'core/prequest.c',
   'core/progress.c', 'core/request.c', 'core/runtime.c', 'core/stream.c', 'core/trigger.c',
-  'core/watch.c',
+  'core/delivery.c', 'core/relay.c', 'core/watch.c',
 
   'route/choose.c', 'route/copy.c', 'route/link.c', 'route/network.c', 'route/staged.c',
   'route/wire.c',

@@ -8,12 +8,6 @@
 /* On the host every team is one thread. Only a team's leader touches flags and counters. */
 enum partix_team { PARTIX_THREAD, PARTIX_WARP, PARTIX_BLOCK };
 
-/* With no layout, the packed message lies at `base`. */
-struct partix_buffer {
-    char *base;
-    const struct partix_layout *layout;
-};
-
 #ifdef __CUDA_ARCH__
 static inline __device__ unsigned partix_block_rank(void)
 {

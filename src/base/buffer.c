@@ -22,17 +22,17 @@ struct walk {
 };
 
 /* In integers, because with MPI_BOTTOM the base is null and the offset is an address. */
-static char *address(struct buffer buffer, int64_t offset)
+static char *address(struct partix_buffer buffer, int64_t offset)
 {
     return (char *)((uintptr_t)buffer.base + (uintptr_t)offset);
 }
 
-static bool is_contiguous(struct buffer buffer)
+static bool is_contiguous(struct partix_buffer buffer)
 {
     return !buffer.layout || buffer.layout->runs <= 1;
 }
 
-static char *contiguous_address(struct buffer buffer, uint64_t position)
+static char *contiguous_address(struct partix_buffer buffer, uint64_t position)
 {
     return address(buffer, (buffer.layout ? buffer.layout->low : 0) + (int64_t)position);
 }
@@ -162,8 +162,8 @@ static void walk_node(struct walk walk, const struct partix_node *node, char *me
                   packed + done, 0, bytes - done);
 }
 
-static inline void walk_buffer(struct buffer buffer, bool packs, char *packed, uint64_t position,
-                               uint64_t bytes)
+static inline void walk_buffer(struct partix_buffer buffer, bool packs, char *packed,
+                               uint64_t position, uint64_t bytes)
 {
     struct walk walk = {buffer.layout, packs};
     if (is_contiguous(buffer)) {
@@ -174,19 +174,19 @@ static inline void walk_buffer(struct buffer buffer, bool packs, char *packed, u
     }
 }
 
-void buffer_pack(void *packed, struct buffer from, uint64_t position, uint64_t bytes)
+void buffer_pack(void *packed, struct partix_buffer from, uint64_t position, uint64_t bytes)
 {
     walk_buffer(from, true, packed, position, bytes);
 }
 
-void buffer_unpack(struct buffer to, const void *packed, uint64_t position, uint64_t bytes)
+void buffer_unpack(struct partix_buffer to, const void *packed, uint64_t position, uint64_t bytes)
 {
     walk_buffer(to, false, (char *)packed, position, bytes);
 }
 
 /* Each run that is written there waits for the other core to give up its lines. Packing in this
  * core's cache and making one long move pays that wait once. */
-void buffer_pack_across(void *packed, struct buffer from, uint64_t position, uint64_t bytes)
+void buffer_pack_across(void *packed, struct partix_buffer from, uint64_t position, uint64_t bytes)
 {
     _Alignas(CACHE_LINE) char bounce[ACROSS_BOUNCE];
     for (uint64_t done = 0, step; done < bytes; done += step) {
@@ -206,7 +206,8 @@ static struct partix_span cut_span(struct partix_span span, uint64_t length)
 }
 
 /* Copies as far as both layouts stay regular, and returns how far that was. */
-static uint64_t copy_spans(struct buffer to, struct buffer from, uint64_t position, uint64_t bytes)
+static uint64_t copy_spans(struct partix_buffer to, struct partix_buffer from, uint64_t position,
+                           uint64_t bytes)
 {
     struct partix_span target = partix_layout_locate(to.layout, position);
     struct partix_span source = partix_layout_locate(from.layout, position);
@@ -220,7 +221,8 @@ static uint64_t copy_spans(struct buffer to, struct buffer from, uint64_t positi
     return length * count;
 }
 
-__attribute__((noinline)) static void copy_between_layouts(struct buffer to, struct buffer from,
+__attribute__((noinline)) static void copy_between_layouts(struct partix_buffer to,
+                                                           struct partix_buffer from,
                                                            uint64_t position, uint64_t bytes)
 {
     /* One short step proves nothing: it may be the rest of a run, with a long loop behind it. */
@@ -242,7 +244,8 @@ __attribute__((noinline)) static void copy_between_layouts(struct buffer to, str
     }
 }
 
-void buffer_copy(struct buffer to, struct buffer from, uint64_t position, uint64_t bytes)
+void buffer_copy(struct partix_buffer to, struct partix_buffer from, uint64_t position,
+                 uint64_t bytes)
 {
     if (is_contiguous(to))
         buffer_pack(contiguous_address(to, position), from, position, bytes);

@@ -5,20 +5,15 @@
 
 #include <partix/layout.h>
 
-/* With no layout, the packed message lies at `base`. */
-struct buffer {
-    char *base;
-    const struct partix_layout *layout;
-};
-
 /* Copies positions [position, position + bytes) of the message. Gaps are never touched. */
-void buffer_copy(struct buffer to, struct buffer from, uint64_t position, uint64_t bytes);
+void buffer_copy(struct partix_buffer to, struct partix_buffer from, uint64_t position,
+                 uint64_t bytes);
 
 /* The same range to or from `packed`, which holds just those bytes. */
-void buffer_pack(void *packed, struct buffer from, uint64_t position, uint64_t bytes);
-void buffer_unpack(struct buffer to, const void *packed, uint64_t position, uint64_t bytes);
+void buffer_pack(void *packed, struct partix_buffer from, uint64_t position, uint64_t bytes);
+void buffer_unpack(struct partix_buffer to, const void *packed, uint64_t position, uint64_t bytes);
 
 /* buffer_pack, for a destination that was last read by another core. */
-void buffer_pack_across(void *packed, struct buffer from, uint64_t position, uint64_t bytes);
+void buffer_pack_across(void *packed, struct partix_buffer from, uint64_t position, uint64_t bytes);
 
 #endif

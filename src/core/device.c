@@ -85,7 +85,7 @@ bool device_for_payload(struct partix_request *request, struct device **result,
         !gpu_calls.export_memory(gpu, link->buffer.base, link->bytes, &unused);
     device->payload = link->buffer;
     device->split = choose_split(link->bytes / (uint64_t)request->partitions, request->partitions);
-    link->buffer = (struct buffer){device->staging, NULL};
+    link->buffer = (struct partix_buffer){device->staging, NULL};
     *(link->sends ? &link->send_partitions : &link->receive_partitions) *= device->split;
     *result = device;
     return true;

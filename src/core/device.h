@@ -32,8 +32,8 @@ struct device {
     struct gpu *gpu;
     struct partix_request *request;
 
-    struct buffer payload; /* device addresses, and the layout in host memory */
-    char *staging;         /* NULL for a payload in host memory */
+    struct partix_buffer payload; /* device addresses, and the layout in host memory */
+    char *staging;                /* NULL for a payload in host memory */
 
     /* The link has this many partitions, called parts, for each of the user's, so that the copies
      * of a large partition overlap. */

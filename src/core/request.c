@@ -56,10 +56,10 @@ static void describe(struct partix_request *request, const struct request_spec *
     link->bytes = spec->layout->size;
     link->last_good = UINT64_MAX;
     *(spec->sends ? &link->send_partitions : &link->receive_partitions) = spec->partitions;
-    link->buffer = (struct buffer){spec->buffer, spec->layout};
+    link->buffer = (struct partix_buffer){spec->buffer, spec->layout};
     if (spec->layout->runs <= 1)
-        link->buffer =
-            (struct buffer){(char *)((uintptr_t)spec->buffer + (uintptr_t)spec->layout->low), NULL};
+        link->buffer = (struct partix_buffer){
+            (char *)((uintptr_t)spec->buffer + (uintptr_t)spec->layout->low), NULL};
     request->layout = spec->layout;
 
     bool received = !spec->sends && !request->no_peer;

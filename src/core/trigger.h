@@ -102,4 +102,20 @@ static inline bool trigger_is_direct(const struct trigger *trigger, uint64_t rou
     return trigger->direct.moved_after && round > trigger->direct.moved_after;
 }
 
+static inline bool trigger_has_kernels(const struct trigger *trigger)
+{
+    return trigger->device && trigger->device->view;
+}
+
+static inline bool trigger_uses_staging(const struct trigger *trigger)
+{
+    return trigger->staged && !trigger->request->link.network.device;
+}
+
+static inline struct partix_notices *trigger_notices(const struct trigger *trigger)
+{
+    return trigger_is_direct(trigger, trigger->request->link.round) ? trigger->board->direct.notices
+                                                                    : &trigger->board->notices;
+}
+
 #endif

@@ -90,7 +90,7 @@ static bool submit(struct link *link, struct batch *batch)
     return whole;
 }
 
-static struct iovec run_at(struct buffer buffer, uint64_t position, uint64_t length)
+static struct iovec run_at(struct partix_buffer buffer, uint64_t position, uint64_t length)
 {
     if (!buffer.layout)
         return (struct iovec){buffer.base + position, length};

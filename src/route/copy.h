@@ -9,8 +9,8 @@
 struct link;
 
 struct copy {
-    struct buffer theirs;   /* at our address if `mapped`, else at the peer's */
-    struct shm_place place; /* of the attachment behind `theirs`, if there is one */
+    struct partix_buffer theirs; /* at our address if `mapped`, else at the peer's */
+    struct shm_place place;      /* of the attachment behind `theirs`, if there is one */
     bool mapped;
     bool granted; /* the receiver has started this round */
     bool complete;

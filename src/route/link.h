@@ -23,7 +23,7 @@ struct failure {
 
 struct link {
     const struct route *route; /* NULL until both sides have agreed on one */
-    struct buffer buffer;
+    struct partix_buffer buffer;
     uint64_t round;
     bool sends;
     int send_partitions, receive_partitions;
