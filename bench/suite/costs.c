@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The patterns that time single calls, set-up and doing nothing. */
 #include <omp.h>
+#include <sys/param.h>
 
 #include "job.h"
 #include "pattern.h"
@@ -13,10 +14,9 @@ static const double DEFAULT_IDLE_SECONDS = 50e-3;
 static double time_calls(const struct channel *channel)
 {
     int partitions = channel->shape.partitions;
-    int threads = options.threads < partitions ? options.threads : partitions;
     double slowest = 0;
 
-#pragma omp parallel num_threads(threads) reduction(max : slowest)
+#pragma omp parallel num_threads(MIN(options.threads, partitions)) reduction(max : slowest)
     {
         long long thread = omp_get_thread_num();
         int begin = (int)(thread * partitions / omp_get_num_threads());

@@ -72,7 +72,12 @@ GROUPS = ("malloc", "alloc-mem", "rewrite", "tcp", "scaling", "halo", "engine")
 ROUND_PATTERNS = ("pingpong", "exchange")
 PATTERNS = (*ROUND_PATTERNS, "tail", "first")
 PEER_METHODS = ("library", "persistent")
-ROUTES = ("staged", "single-copy", "mapped", "network")
+ROUTES = (
+    ("staged", "--route staged"),
+    ("single-copy", "--route single-copy"),
+    ("mapped", "--route mapped --memory alloc-mem"),
+    ("network", "--route network"),
+)
 
 
 @dataclass(frozen=True)
@@ -100,17 +105,15 @@ def engine_jobs() -> list[Job]:
 
     word = Case(1, 8)
     lone = Case(16, 64 * KIB)
+    busy = "--compute 2ms --iterations 10 --repetitions 10"
     quiet = "--quiet 10ms --iterations 10 --repetitions 10 --warmup 0"
     return [
         # Alone, a rank leaves the progress thread a core. With self, it would bypass the socket.
         job("first", "to oneself, spinning", word, "--quiet 5us", "", True),
         job("first", "to oneself, after 10 ms of quiet", word, quiet, "", True),
         job("first", "to oneself, over TCP", word, "--quiet 5us", "tcp", True),
-        *(
-            job("first", f"lone, {route}", lone, f"--route {route} --memory alloc-mem", "", False)
-            for route in ROUTES
-        ),
-        job("first", "lone, over TCP", lone, "", "tcp,self", False),
+        *(job("first", f"lone, {name}", lone, f"{busy} {how}", "", False) for name, how in ROUTES),
+        job("first", "lone, over TCP", lone, busy, "tcp,self", False),
         job("idle", "on one host", lone, "", "", False),
         job("idle", "over TCP", lone, "", "tcp,self", False),
     ]
