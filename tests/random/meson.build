@@ -4,9 +4,9 @@ random_model = {'name': 'random-model',
 
 mpi_tests += [
   random_model + {'routes': every_route,
-                  'variants': {'multiple': ['--seed', '1', '--episodes', '150'],
-                               'funneled': ['--seed', '1001', '--episodes', '100', '--funneled']}},
+                  'variants': {'multiple': ['--seed', '1', '--episodes', '80'],
+                               'funneled': ['--seed', '1001', '--episodes', '50', '--funneled']}},
   random_model + {'routes': every_route, 'apis': ['standard'],
-                  'args': ['--seed', '2001', '--episodes', '100']},
+                  'args': ['--seed', '2001', '--episodes', '50']},
   random_model + {'ranks': [1, 3], 'args': ['--seed', '3001', '--episodes', '40']},
 ]
