@@ -38,12 +38,12 @@ struct partix_job {
 /* Acquires the partition's bytes; pairs with the fence in partix_job_account. */
 PARTIX_INLINE bool partix_job_copied(const struct partix_job *job, int partition, uint64_t round)
 {
-    return partix_acquire(&job->copied[partition]) >= (round << job->shift) + job->pieces;
+    return partix_reached(&job->copied[partition], (round << job->shift) + job->pieces);
 }
 
 PARTIX_INLINE bool partix_job_done(const struct partix_job *job, uint64_t round)
 {
-    return partix_acquire(job->done) >= (round << job->shift) + (uint64_t)job->partitions;
+    return partix_reached(job->done, (round << job->shift) + (uint64_t)job->partitions);
 }
 
 PARTIX_INLINE bool partix_job_open(const struct partix_job *job, int partition, uint64_t round)
@@ -51,43 +51,60 @@ PARTIX_INLINE bool partix_job_open(const struct partix_job *job, int partition, 
     return partix_load(&job->claimed[partition]) < (round << job->shift) + job->pieces;
 }
 
+PARTIX_INLINE uint64_t partix_team_pieces(enum partix_team team)
+{
+    return team == PARTIX_BLOCK ? 32 : team == PARTIX_WARP ? 4 : 1;
+}
+
+/* Releases the pieces that the leader's team has copied. */
 PARTIX_INLINE void partix_job_account(const struct partix_job *job, int partition, uint64_t round,
                                       uint64_t pieces)
 {
     uint64_t zero = round << job->shift;
-    partix_raise(&job->copied[partition], zero, job->scope);
-    partix_raise(job->done, zero, job->scope);
-    partix_fence(job->scope);
-    if (partix_add(&job->copied[partition], pieces, job->scope) + pieces != zero + job->pieces)
-        return;
+    if (!job->flags || pieces != job->pieces) /* else the flag's release is all that is needed */
+        partix_fence(job->scope);
+    if (pieces == job->pieces) {
+        partix_store(&job->copied[partition], zero + pieces);
+    } else {
+        partix_raise(&job->copied[partition], zero, job->scope);
+        if (partix_add(&job->copied[partition], pieces, job->scope) + pieces != zero + job->pieces)
+            return;
+        partix_fence(job->scope); /* passes on the other teams' pieces, acquired by the add */
+    }
     if (job->flags) {
         partix_release(&job->flags[partition], round * 4 + PARTIX_READY);
         return;
     }
-    if (pieces != job->pieces) /* passes on the other teams' pieces, acquired by the add */
-        partix_fence(job->scope);
-    if (partix_add(job->done, 1, job->scope) + 1 == zero + (uint64_t)job->partitions)
-        partix_release(&job->reports[round % PARTIX_REPORTS], round);
+    uint64_t *report = &job->reports[round % PARTIX_REPORTS],
+             all = zero + (uint64_t)job->partitions;
+    partix_raise(job->done, zero, job->scope);
+    if (partix_add(job->done, 1, job->scope) + 1 == all)
+        partix_release(report, round);
 }
 
 /* Claims and copies one team's worth of a partition whose bytes may move in `round`, which only
- * the leader needs to know. Returns whether unclaimed pieces were left. */
+ * the leader needs to know. Returns whether unclaimed pieces were left. A team that is `alone` with
+ * a partition which it can take whole needs no ticket. */
 PARTIX_INLINE bool partix_job_carry(const struct partix_job *job, int partition, uint64_t round,
-                                    enum partix_team team)
+                                    enum partix_team team, bool alone)
 {
-    uint64_t wanted = team == PARTIX_BLOCK ? 32 : team == PARTIX_WARP ? 4 : 1;
-    uint64_t ticket = 0;
-    if (partix_leads(team)) {
-        partix_raise(&job->claimed[partition], round << job->shift, job->scope);
-        ticket = partix_add(&job->claimed[partition], wanted, job->scope);
+    uint64_t wanted = partix_team_pieces(team), first = 0;
+    if (alone && partix_leads(team)) {
+        partix_store(&job->claimed[partition], (round << job->shift) + job->pieces);
+    } else if (!alone) {
+        uint64_t ticket = 0;
+        if (partix_leads(team)) {
+            partix_raise(&job->claimed[partition], round << job->shift, job->scope);
+            ticket = partix_add(&job->claimed[partition], wanted, job->scope);
+        }
+        /* A late sweep can draw a ticket of a later round. That piece is then due, and its to do.
+         */
+        ticket = partix_team_share(team, ticket);
+        round = ticket >> job->shift;
+        first = ticket - (round << job->shift);
+        if (first >= job->pieces)
+            return false;
     }
-    ticket = partix_team_share(team, ticket);
-
-    /* A late sweep can draw a ticket of a later round. That piece is then due, and is its to do. */
-    round = ticket >> job->shift;
-    uint64_t first = ticket - (round << job->shift);
-    if (first >= job->pieces)
-        return false;
     bool more = first + wanted < job->pieces;
     uint64_t begin = (uint64_t)partition * job->unit;
     partix_copy(&job->to, &job->from, begin + first * PARTIX_PIECE,

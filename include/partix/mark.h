@@ -3,58 +3,41 @@
 #ifndef PARTIX_MARK_H
 #define PARTIX_MARK_H
 
-#include <partix/view.h>
+#include <partix/state.h>
 
-/* The round in which a partition is being marked, or 0 if none is active. While the partition is
- * unmarked in a recent round, that round cannot have completed, so the board need not be read.
- * The engine clears `recent` after a round in which the host marked some partitions. */
-PARTIX_INLINE uint64_t partix_marking_round(const struct partix_view *view, int partition)
+/* The leader's checks. Returns an MPI class, and on success the state and the receiver's grant. */
+PARTIX_INLINE int partix_admit(const struct partix_view *view, int partition,
+                               struct partix_state *state, uint64_t *granted)
 {
-    uint64_t owned = partix_load(&view->counters->owned);
-    uint64_t last = partix_load(&view->marked[partition]);
-    uint64_t recent = partix_acquire(&view->counters->recent);
-    if (owned || last < recent)
-        return owned ? owned : recent;
-    uint64_t round = partix_active_round(view);
-    if (round && !view->request) {
-        partix_store(&view->board->cached, round);
-        if (view->copies) /* whoever trusts `recent` must also see the route */
-            partix_fence(PARTIX_GPU);
-        partix_store(&view->counters->recent, round);
-    }
-    return round;
-}
-
-/* The leader's checks. Returns an MPI class; on success `round` is 0 if nothing is to be sent. */
-PARTIX_INLINE int partix_admit(const struct partix_view *view, int partition, uint64_t *round)
-{
-    *round = 0;
+    struct partix_counters *counters = partix_counters_of(view);
+    uint64_t recent = partix_load(&counters->recent);
+    *granted = partix_load(&counters->granted);
+    *state = partix_known(view, 0);
     if (!view->sends)
         return partix_refuse(view, PARTIX_MARK_ON_RECEIVE, partition);
     if (partition < 0 || partition >= view->partitions)
         return partix_refuse(view, PARTIX_OUT_OF_RANGE, partition);
-    bool failed = partix_failed(view);
-    uint64_t active =
-        view->no_peer ? partix_active_round(view) : partix_marking_round(view, partition);
-    if (failed)
-        return MPI_ERR_OTHER;
-    if (!active)
-        return partix_refuse(view, PARTIX_INACTIVE, partition);
-    if (view->no_peer)
-        return MPI_SUCCESS;
 
-    /* On the direct route this mark also releases the bytes to a receiver that pulls them. */
-    const struct partix_direct *direct = partix_direct_in(view, active);
-    enum partix_scope scope = direct ? direct->job.scope : PARTIX_GPU;
-    if (direct)
-        partix_fence(scope);
-    if (partix_raise(&view->marked[partition], active, scope) >= active)
-        return partix_refuse(view, PARTIX_MARKED_TWICE, partition);
-    *round = active;
-    return MPI_SUCCESS;
+    /* While the partition is unmarked in a recent round, that round cannot have completed. The
+     * engine clears `recent` after a round in which the host marked some partitions. */
+    if (!state->round && recent) {
+        uint64_t last = partix_load(&view->marked[partition]);
+        *state = partix_known(view, 0);
+        state->round = last < recent ? recent : 0;
+    }
+    bool unknown = !state->round;
+    if (unknown || (partix_direct_in(view, *state) && *granted < state->round)) {
+        if (partix_update(view, state) && unknown && !view->request && !view->no_peer &&
+            partix_raise(&counters->recent, state->round, PARTIX_GPU) < state->round)
+            partix_store(&view->board->cached, state->round);
+        *granted = partix_load(&counters->granted);
+    }
+    if (state->failed)
+        return MPI_ERR_OTHER;
+    return state->round ? MPI_SUCCESS : partix_refuse(view, PARTIX_INACTIVE, partition);
 }
 
-/* Leaves a marked partition to the receiver's pollers, or to a sweep by either host. */
+/* Leaves an offered partition to the receiver's pollers, or to a sweep by either host. */
 PARTIX_INLINE void partix_leave(const struct partix_direct *direct, uint64_t round)
 {
     partix_release(&direct->notices->help[0], round);
@@ -62,60 +45,73 @@ PARTIX_INLINE void partix_leave(const struct partix_direct *direct, uint64_t rou
 }
 
 /* What a team does after its leader has marked. Smaller values are MPI classes to return. */
-enum { PARTIX_STAGE = 1 << 16, PARTIX_PUSH };
+enum { PARTIX_STAGE = 1 << 16, PARTIX_PUSH_ALONE, PARTIX_PUSH };
 
-/* Finishes the mark if the team has nothing to copy. */
-PARTIX_INLINE int partix_plan_mark(const struct partix_view *view, int partition, uint64_t round,
-                                   enum partix_team team)
+/* Marks, and finishes if there is nothing for the caller to copy. It copies up to `at_once` pieces
+ * in one go; a caller that is not `willing` copies no more than that. `round` is 0 unless marked.
+ */
+PARTIX_INLINE int partix_plan_mark(const struct partix_view *view, int partition, uint64_t at_once,
+                                   bool willing, uint64_t *round)
 {
-    bool able = view->copies && (team != PARTIX_THREAD || view->staging.pieces == 1);
-    const struct partix_direct *direct = partix_direct_in(view, round);
-    if (direct) {
-        if (able && partix_granted(direct, round))
-            return PARTIX_PUSH;
-        partix_leave(direct, round);
-    } else if (able) {
-        return PARTIX_STAGE;
-    } else {
-        /* Publishes the partition; pairs with the engine's acquire of the flag. */
+    struct partix_state state;
+    uint64_t granted;
+    int error = partix_admit(view, partition, &state, &granted);
+    if (error != MPI_SUCCESS || view->no_peer)
+        return error;
+
+    const struct partix_direct *direct = partix_direct_in(view, state);
+    bool whole = view->staging.pieces <= at_once, able = view->copies && (willing || whole);
+    uint64_t last = partix_raise(&view->marked[partition], state.round, PARTIX_GPU);
+    if (!direct && !able) {
+        /* Publishes the partition; pairs with the engine's acquire of the flag. A second mark would
+         * store the same, so this need not wait for `last`. */
         uint64_t kind = view->request  ? PARTIX_BY_CPU
                         : view->copies ? PARTIX_IN_PLACE
                                        : PARTIX_READY;
-        partix_release(&view->flags[partition], round * 4 + kind);
+        partix_release(&view->flags[partition], state.round * 4 + kind);
     }
-    return MPI_SUCCESS;
+    if (last >= state.round)
+        return partix_refuse(view, PARTIX_MARKED_TWICE, partition);
+    *round = state.round;
+    if (!direct)
+        return able ? PARTIX_STAGE : MPI_SUCCESS;
+
+    able = able && partix_grants(granted, state.round);
+    if (able && whole)
+        return PARTIX_PUSH_ALONE;
+    /* Releases the bytes to other teams; pairs with partix_direct_due. */
+    partix_fence(direct->job.scope);
+    partix_store(&direct->offered[partition], state.round);
+    if (!able)
+        partix_leave(direct, state.round);
+    return able ? PARTIX_PUSH : MPI_SUCCESS;
 }
 
 PARTIX_INLINE int partix_mark(const struct partix_view *view, int partition, enum partix_team team)
 {
     if (!view)
         return MPI_ERR_REQUEST;
-    partix_team_sync(team);
     uint64_t round = 0;
     int plan = MPI_SUCCESS;
-    if (partix_leads(team)) {
-        plan = partix_admit(view, partition, &round);
-        if (round)
-            plan = partix_plan_mark(view, partition, round, team);
-    }
+    partix_team_sync(team);
+    if (partix_leads(team))
+        plan = partix_plan_mark(view, partition, partix_team_pieces(team), team != PARTIX_THREAD,
+                                &round);
     plan = (int)partix_team_share(team, (uint64_t)plan);
 
-    if (plan == PARTIX_PUSH) {
-        while (partix_job_carry(&view->counters->direct.job, partition, round, team))
+    if (plan >= PARTIX_STAGE) {
+        const struct partix_job *job =
+            plan == PARTIX_STAGE ? &view->staging : &partix_counters_of(view)->direct.job;
+        bool alone = plan != PARTIX_PUSH && view->staging.pieces <= partix_team_pieces(team);
+        while (partix_job_carry(job, partition, round, team, alone))
             continue;
-    } else if (plan == PARTIX_STAGE) {
-        uint64_t begin = (uint64_t)partition * view->staging.unit;
-        partix_copy(&view->staging.to, &view->staging.from, begin, begin + view->staging.unit,
-                    team);
-        partix_team_sync(team);
-        if (partix_leads(team))
-            partix_release(&view->flags[partition], round * 4 + PARTIX_READY);
+        return MPI_SUCCESS;
     }
 #ifndef __CUDA_ARCH__
     if (view->request && round)
         partix_cpu_marked(view->request, partition);
 #endif
-    return plan >= PARTIX_STAGE ? MPI_SUCCESS : plan;
+    return plan;
 }
 
 PARTIX_INLINE int partix_mark_range(const struct partix_view *view, int low, int high)

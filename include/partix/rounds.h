@@ -40,69 +40,77 @@ PARTIX_INLINE uint64_t partix_find_work(const struct partix_view *view,
 {
     if (direct) {
         bool due = partix_direct_due(direct, partition, round) &&
-                   (!view->sends || partix_granted(direct, round));
+                   (!view->sends || partix_grants(partix_load(direct->granted), round));
         return due ? partix_sight_of(PARTIX_CARRY_DIRECT, partition) : (uint64_t)PARTIX_NOT_YET;
     }
     bool due = partix_job_open(&view->staging, partition, round) &&
-               partix_acquire(&view->flags[partition]) == round * 4 + PARTIX_IN_PLACE;
+               partix_reached(&view->flags[partition], round * 4 + PARTIX_IN_PLACE);
     return due ? partix_sight_of(PARTIX_CARRY_STAGED, partition) : (uint64_t)PARTIX_NOT_YET;
 }
 
-/* One look of a leader that waits for the end of a round. */
-PARTIX_INLINE uint64_t partix_look_round(const struct partix_view *view, uint64_t round,
+/* One look of a leader that waits for the end of a round. With none active, the round stays 0. */
+PARTIX_INLINE uint64_t partix_look_round(const struct partix_view *view, struct partix_state *state,
                                          struct partix_worker worker, struct partix_cursor *cursor)
 {
-    if (partix_failed(view))
+    const struct partix_direct *direct = partix_direct_in(view, *state);
+    bool ungranted =
+        direct && view->sends && cursor->open && partix_load(direct->granted) < state->round;
+    if ((!state->round || ungranted || partix_now_and_then()) && !partix_update(view, state))
         return PARTIX_BROKEN;
-    const struct partix_direct *direct = partix_direct_in(view, round);
+    if (state->failed || view->no_peer)
+        return state->failed ? PARTIX_BROKEN : PARTIX_ARRIVED;
+    uint64_t round = state->round;
+    direct = partix_direct_in(view, *state);
     if (!direct && (view->sends || !view->copies)) {
-        /* Pairs with the engine's release, after its last access to the buffer. */
-        uint64_t outcome = partix_acquire(&view->board->outcome);
-        partix_note(view, outcome);
-        return outcome / 4 >= round && !(outcome & PARTIX_FAILED) ? PARTIX_ARRIVED : PARTIX_NOT_YET;
+        if (worker.index != 0) /* there is nothing to copy, so one poller is enough */
+            return PARTIX_ARRIVED;
+        uint64_t outcome = partix_load(&view->board->outcome);
+        partix_note(view, outcome, state);
+        if (state->failed || outcome / 4 < round)
+            return PARTIX_NOT_YET;
+        partix_acquired(&view->board->outcome); /* the engine has let go of the buffer */
+        return PARTIX_ARRIVED;
     }
     const struct partix_job *job = direct ? &direct->job : &view->staging;
     if (partix_job_done(job, round))
         return PARTIX_ARRIVED;
     partix_step(cursor, worker, job->partitions);
     cursor->open |= partix_job_open(job, cursor->partition, round);
-    uint64_t sight = partix_find_work(view, direct, cursor->partition, round);
-    if (sight == PARTIX_NOT_YET && ((!direct && cursor->open) || partix_now_and_then()))
-        partix_note(view, partix_load(&view->board->outcome));
-    return sight;
+    return partix_find_work(view, direct, cursor->partition, round);
 }
 
-/* Waits until the leader's `round` is complete, and copies what nobody else has. False if the
- * request failed. */
-PARTIX_INLINE bool partix_drain(const struct partix_view *view, uint64_t round,
+/* Waits until the round is complete, and copies what nobody else has. False if the request has
+ * failed or is inactive. The leader gets the state. */
+PARTIX_INLINE bool partix_drain(const struct partix_view *view, struct partix_state *state,
                                 struct partix_worker worker)
 {
-    for (struct partix_cursor cursor = {-1, false}; !view->no_peer;) {
+    if (partix_leads(worker.team))
+        *state = partix_known(view, 0);
+    for (struct partix_cursor cursor = {-1, false};;) {
         uint64_t sight = PARTIX_NOT_YET;
         while (partix_leads(worker.team) && sight == PARTIX_NOT_YET)
-            sight = partix_look_round(view, round, worker, &cursor);
+            sight = partix_look_round(view, state, worker, &cursor);
         sight = partix_team_share(worker.team, sight);
         if (sight == PARTIX_ARRIVED || sight == PARTIX_BROKEN)
             return sight == PARTIX_ARRIVED;
-        while (partix_act(view, sight, round, worker.team))
+        while (partix_act(view, sight, state->round, worker.team))
             continue;
     }
-    return true;
 }
 
-/* The fence releases this side's accesses to the buffer in the last round to whoever writes it
- * next: the engine, or on the direct route the sender's kernel. */
-PARTIX_INLINE void partix_begin_round(const struct partix_view *view, uint64_t round)
+/* Starts the state's round. The fence releases this side's accesses to the buffer in the last round
+ * to whoever writes it next: the engine, or on the direct route the sender's kernel. */
+PARTIX_INLINE void partix_begin_round(const struct partix_view *view, struct partix_state state)
 {
-    const struct partix_direct *direct = partix_direct_in(view, round);
-    partix_store(&view->counters->owned, round);
+    const struct partix_direct *direct = partix_direct_in(view, state);
+    partix_store(&partix_counters_of(view)->owned, state.round);
     if (!view->sends) {
         partix_fence(direct ? direct->job.scope : PARTIX_SYSTEM);
         if (direct)
-            partix_raise(direct->granted, round, direct->job.scope);
+            partix_raise(direct->granted, state.round, direct->job.scope);
     }
-    partix_store(&view->board->cached, round);
-    partix_store(&view->board->started, round);
+    partix_store(&view->board->cached, state.round);
+    partix_store(&view->board->started, state.round);
 }
 
 PARTIX_INLINE int partix_next_round(const struct partix_view *view, enum partix_team team)
@@ -114,16 +122,16 @@ PARTIX_INLINE int partix_next_round(const struct partix_view *view, enum partix_
         return partix_cpu_next_round(view->request);
 #endif
     partix_team_sync(team);
-    uint64_t round = partix_team_share(team, partix_leads(team) ? partix_active_round(view) : 0);
-    if (!round)
-        return partix_refuse(view, PARTIX_INACTIVE, 0);
     struct partix_worker worker = {0, 1, team};
-    if (!partix_drain(view, round, worker))
-        return MPI_ERR_OTHER;
+    struct partix_state state = {0, 0, false};
+    if (!partix_drain(view, &state, worker))
+        return partix_team_share(team, state.failed) ? MPI_ERR_OTHER
+                                                     : partix_refuse(view, PARTIX_INACTIVE, 0);
     /* `finished` stays behind, so the engine never sees the request idle and never stops polling.
      */
+    state.round++;
     if (partix_leads(team))
-        partix_begin_round(view, round + 1);
+        partix_begin_round(view, state);
     partix_team_sync(team);
     return MPI_SUCCESS;
 }

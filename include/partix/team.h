@@ -88,7 +88,7 @@ PARTIX_INLINE bool partix_leads(enum partix_team team)
 }
 
 /* Loads that a thread issues before its first store, since each waits a full memory latency.
- * More would take a kernel past 64 registers, and so below 1024 threads a block. */
+ * More would cost the user's kernel registers. */
 enum { PARTIX_VECTORS = 4, PARTIX_GRAINS = 2 };
 
 /* Bytes that are copied with 32-bit indices, which save registers. */

@@ -113,10 +113,9 @@ void device_destroy(struct device *device)
     free(device);
 }
 
-/* The block holds the view, the counters, four words per partition and the layout. */
+/* The view and the counters, then five words per partition and the layout. */
 struct block {
-    struct partix_view view;
-    struct partix_counters counters;
+    struct partix_block head;
     uint64_t words[];
 };
 
@@ -125,14 +124,15 @@ static struct partix_view lay_out(const struct device *device, const struct part
 {
     uint64_t count = (uint64_t)shared->partitions;
     struct partix_view view = *shared;
-    view.counters = &block->counters;
+    view.counters = &block->head.counters;
     view.marked = block->words;
     view.contributed = block->words + count;
+    view.offered = block->words + 4 * count;
     view.copies = device->staging != NULL;
 
     struct partix_buffer payload = {device->payload.base, NULL}, staging = {device->staging, NULL};
     if (device->payload.layout)
-        payload.layout = (const struct partix_layout *)(block->words + 4 * count);
+        payload.layout = (const struct partix_layout *)(block->words + 5 * count);
     uint64_t unit = device->request->link.bytes / count;
     uint64_t pieces = max_u64(1, round_up(unit, PARTIX_PIECE) / PARTIX_PIECE);
     view.staging =
@@ -142,7 +142,7 @@ static struct partix_view lay_out(const struct device *device, const struct part
                             .pieces = pieces,
                             .claimed = block->words + 2 * count,
                             .copied = block->words + 3 * count,
-                            .done = &block->counters.done,
+                            .done = &block->head.counters.done,
                             .flags = view.sends ? view.flags : NULL,
                             .reports = view.board->notices.reports,
                             .partitions = view.partitions,
@@ -160,7 +160,7 @@ struct partix_view *device_build_view(struct device *device, const struct partix
         return NULL;
     }
     const struct partix_layout *layout = device->payload.layout;
-    uint64_t layout_at = sizeof(struct block) + 4 * sizeof(uint64_t) * (uint64_t)shared->partitions;
+    uint64_t layout_at = sizeof(struct block) + 5 * sizeof(uint64_t) * (uint64_t)shared->partitions;
     device->block_size = layout_at + (layout ? layout->footprint : 0);
     char *image = calloc(1, device->block_size);
     struct block *block = image ? gpu_calls.allocate(device->gpu, device->block_size) : NULL;
@@ -174,7 +174,7 @@ struct partix_view *device_build_view(struct device *device, const struct partix
     free(image);
     views += block && !error;
     if (!error)
-        return block ? &block->view : NULL;
+        return block ? &block->head.view : NULL;
     gpu_calls.release(device->gpu, block);
     device_failure(failure, "write to the device", error);
     return NULL;
@@ -232,7 +232,7 @@ bool device_has_chore(const struct device *device)
 
 struct chore device_take_chore(struct device *device)
 {
-    struct chore chore = {.round = device->round};
+    struct chore chore = {.round = device->round, .direct = device->direct};
     if (device->wants_sweep) {
         chore.kind = CHORE_SWEEP;
         chore.number = ++device->sweeps_issued;
@@ -298,7 +298,9 @@ static int show_marks(const struct device *device, enum gpu_lane lane, struct ra
                              .from = (const char *)&device->image.landed[partitions.first],
                              .width = (uint64_t)partitions.count * sizeof(uint64_t),
                              .rows = 1};
-    return gpu_calls.copy(device->gpu, lane, &marks);
+    int error = gpu_calls.copy(device->gpu, lane, &marks);
+    marks.to = (char *)&device->image.offered[partitions.first];
+    return error ? error : gpu_calls.copy(device->gpu, lane, &marks);
 }
 
 static int forget(const struct device *device, enum gpu_lane lane)
@@ -309,7 +311,7 @@ static int forget(const struct device *device, enum gpu_lane lane)
 
 static int sweep(const struct device *device, const struct chore *chore)
 {
-    struct sweep_order order = {device->view, chore->round, chore->publishes};
+    struct sweep_order order = {device->view, chore->round, chore->direct, chore->publishes};
     unsigned blocks[2] = {
         blocks_for(device->request->link.bytes, device->request->partitions, SWEEP_BLOCKS), 1};
     return gpu_calls.launch(device->gpu, GPU_SWEEP, gpu_calls.lane(device->gpu, GPU_LANE_SWEEP),

@@ -11,7 +11,7 @@
 #include "core/pair.h"
 #include "gpu.h"
 
-#include <partix/view.h>
+#include <partix/state.h>
 
 enum chore_kind {
     CHORE_COPY,       /* between payload and staging */
@@ -25,7 +25,7 @@ struct chore {
     enum chore_kind kind;
     struct range parts;
     uint64_t round, number;
-    bool publishes;
+    bool direct, publishes;
 };
 
 struct device {

@@ -38,7 +38,7 @@ struct direct_offer *direct_make_offer(const struct device *device, struct parti
     const struct partix_view *image = &device->image;
     struct direct_offer offer = {.job = image->staging,
                                  .block = (char *)view,
-                                 .marked = image->marked,
+                                 .offered = image->offered,
                                  .granted = &image->counters->granted,
                                  .notices = &image->board->notices,
                                  .gpu = device->gpu,
@@ -76,7 +76,7 @@ static struct direct_offer as_imported(const struct direct *direct)
     offer.job.claimed = translate(offer.job.claimed, offer.block, block);
     offer.job.copied = translate(offer.job.copied, offer.block, block);
     offer.job.done = translate(offer.job.done, offer.block, block);
-    offer.marked = translate(offer.marked, offer.block, block);
+    offer.offered = translate(offer.offered, offer.block, block);
     offer.granted = translate(offer.granted, offer.block, block);
     offer.notices = imports->notices;
     return offer;
@@ -89,7 +89,7 @@ static void describe_route(struct direct *direct)
     struct direct_offer theirs = as_imported(direct);
     const struct direct_offer *sender = request->link.sends ? direct->ours : &theirs;
     const struct direct_offer *receiver = request->link.sends ? &theirs : direct->ours;
-    struct partix_direct route = {sender->job, sender->marked, sender->granted, sender->notices};
+    struct partix_direct route = {sender->job, sender->offered, sender->granted, sender->notices};
     route.job.to = receiver->job.to;
     route.job.flags = NULL;
     route.job.reports = sender->notices->reports;

@@ -10,7 +10,7 @@
 struct direct_offer {
     struct partix_job job; /* its staging job, for the payload and the counters */
     char *block;
-    uint64_t *marked, *granted;
+    uint64_t *offered, *granted;
     struct partix_notices *notices;
     struct gpu *gpu;
     int64_t low; /* the payload's lowest offset */

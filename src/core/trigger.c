@@ -10,7 +10,7 @@
 
 static void *allocate_lines(uint64_t size)
 {
-    return aligned_alloc(CACHE_LINE, round_up(size, CACHE_LINE));
+    return aligned_alloc(PARTIX_LINE_SIZE, round_up(size, PARTIX_LINE_SIZE));
 }
 
 struct trigger *trigger_create(struct partix_request *request, struct device *device)
