@@ -16,6 +16,7 @@
 #define PARCEL_SIZE (64 * KIB)
 #define PARCELS_PER_PEER 16
 #define BULK_LEAST (16 * KIB)
+#define TCP_EAGER_MOST (4 * MIB)
 #define SEND_AT (128 * KIB) /* bytes in the queue that are worth a message at once */
 
 struct header {
@@ -94,12 +95,10 @@ static ucs_memory_type_t memory_type(const struct link *link, bool bulk)
     return bulk && link->network.device ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST;
 }
 
-static void dispatch(struct link *link, struct parcel *parcel, const void *data, uint64_t size)
+static void dispatch(struct link *link, struct parcel *parcel, uint32_t protocol, const void *data,
+                     uint64_t size)
 {
     bool bulk = parcel->channel == WIRE_BULK;
-    uint32_t protocol = !bulk || link->network.window ? UCP_AM_SEND_FLAG_EAGER
-                        : link->network.rendezvous    ? UCP_AM_SEND_FLAG_RNDV
-                                                      : 0;
     ucp_request_param_t parameters = {.op_attr_mask =
                                           UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                                           UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
@@ -147,6 +146,22 @@ static bool goes_in_bulk(const struct link *link, struct record record)
     return link->network.bulk && link->bytes && record.length >= BULK_LEAST;
 }
 
+/* Over TCP a rendezvous costs a round trip, and needs the sender again after Pready has returned.
+ * So all but the longest ranges go there at once, in messages that UCX need not reassemble. */
+static void send_bulk(struct link *link, struct record record)
+{
+    bool cut =
+        !link->network.rendezvous && record.length <= TCP_EAGER_MOST && wire.peers[link->peer].tcp;
+    if (cut)
+        record.length = min_u64(record.length, WIRE_TCP_MESSAGE);
+    uint32_t protocol = cut || link->network.window ? UCP_AM_SEND_FLAG_EAGER
+                        : link->network.rendezvous  ? UCP_AM_SEND_FLAG_RNDV
+                                                    : 0;
+    consume(link, record.length);
+    dispatch(link, new_parcel(link, WIRE_BULK, record.position), protocol,
+             bulk_address(link, record.position), record.length);
+}
+
 static void send_parcel(struct link *link)
 {
     struct parcel *parcel = new_parcel(link, WIRE_PARCEL, 0);
@@ -164,7 +179,7 @@ static void send_parcel(struct link *link)
         memcpy(at, &record, sizeof record);
         consume(link, record.length);
     }
-    dispatch(link, parcel, parcel->bytes, parcel->size);
+    dispatch(link, parcel, UCP_AM_SEND_FLAG_EAGER, parcel->bytes, parcel->size);
 }
 
 static bool may_send(const struct link *link)
@@ -180,9 +195,7 @@ static void flush(struct link *link)
     while (!ranges_empty(&network->queue) && may_send(link)) {
         struct record record = next_record(link);
         if (goes_in_bulk(link, record)) {
-            consume(link, record.length);
-            dispatch(link, new_parcel(link, WIRE_BULK, record.position),
-                     bulk_address(link, record.position), record.length);
+            send_bulk(link, record);
         } else if (wire.peers[link->peer].parcels < PARCELS_PER_PEER) {
             send_parcel(link);
         } else {
@@ -246,7 +259,7 @@ static bool prepare(struct link *link)
             network->asked = true;
         else
             network->credit = link->round;
-        dispatch(link, new_parcel(link, WIRE_CREDIT, 0), NULL, 0);
+        dispatch(link, new_parcel(link, WIRE_CREDIT, 0), UCP_AM_SEND_FLAG_EAGER, NULL, 0);
     }
     return network->credit >= link->round;
 }

@@ -3,6 +3,7 @@
 
 #include "base/util.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
@@ -10,6 +11,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define TCP_SEGMENT "260k" /* WIRE_TCP_MESSAGE and its headers */
 
 struct wire wire;
 
@@ -111,6 +114,40 @@ struct letter *wire_collect(void)
     return letter;
 }
 
+static void print_config(void *config, FILE *stream)
+{
+    ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
+}
+
+static void print_context(void *subject, FILE *stream)
+{
+    ucp_context_print_info(subject, stream);
+}
+
+static void print_endpoint(void *endpoint, FILE *stream)
+{
+    ucp_ep_print_info(endpoint, stream);
+}
+
+/* UCX tells its settings and its transports only in print. Looks for a shell pattern there, line by
+ * line. */
+static bool prints(void (*print)(void *, FILE *), void *subject, const char *pattern)
+{
+    char *text = NULL, *rest;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        return false;
+    print(subject, stream);
+    (void)fclose(stream);
+    const char *line = text ? strtok_r(text, "\n", &rest) : NULL;
+    while (line && fnmatch(pattern, line, FNM_EXTMATCH) != 0)
+        line = strtok_r(NULL, "\n", &rest);
+    bool found = line != NULL;
+    free(text);
+    return found;
+}
+
 ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *header,
                            size_t header_size, const void *data, size_t size,
                            const ucp_request_param_t *parameters)
@@ -122,6 +159,7 @@ ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *head
         ucs_status_t status = ucp_ep_create(wire.worker, &endpoint, &to->endpoint);
         if (status != UCS_OK)
             return UCS_STATUS_PTR(status);
+        to->tcp = prints(print_endpoint, to->endpoint, "*lane*:tcp/* am?( *)");
     }
     wire.in_flight++;
     ucs_status_ptr_t operation =
@@ -155,23 +193,23 @@ void wire_listen(enum wire_channel channel, ucp_am_recv_callback_t handler)
         wire_die("cannot set a message handler", status);
 }
 
-/* UCX tells its settings and its transports only in print. Looks for any of the words there. */
-static bool prints(const ucp_config_t *config, const char *const words[])
+static bool ucx_is_at_least(unsigned wanted_minor)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream)
-        return false;
-    if (config)
-        ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
-    else
-        ucp_context_print_info(context, stream);
-    (void)fclose(stream);
-    while (*words && !(text && strstr(text, *words)))
-        words++;
-    free(text);
-    return *words != NULL;
+    unsigned major, minor, release;
+    ucp_get_version(&major, &minor, &release);
+    return major > 1 || minor >= wanted_minor;
+}
+
+/* By default UCX cuts TCP messages into segments of 8 KiB, and pays a system call for each. */
+static ucs_status_t widen_tcp_segments(ucp_config_t *config)
+{
+    /* Since 1.17, a transport's settings go by their prefixed names. */
+    bool prefixed = ucx_is_at_least(17);
+    ucs_status_t status =
+        ucp_config_modify(config, prefixed ? "TCP_TX_SEG_SIZE" : "TX_SEG_SIZE", TCP_SEGMENT);
+    if (status != UCS_OK)
+        return status;
+    return ucp_config_modify(config, prefixed ? "TCP_RX_SEG_SIZE" : "RX_SEG_SIZE", TCP_SEGMENT);
 }
 
 static ucs_status_t open_context(void)
@@ -181,12 +219,22 @@ static ucs_status_t open_context(void)
     if (status != UCS_OK)
         return status;
     /* UCX's System V segments are open to the user's group; its POSIX ones are not. */
-    if (prints(config, (const char *[]){"UCX_TLS=all\n", NULL}))
+    if (prints(print_config, config, "*UCX_TLS=all"))
         status = ucp_config_modify(config, "TLS", "^sysv");
     ucp_params_t parameters = {.field_mask = UCP_PARAM_FIELD_FEATURES,
                                .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
     if (status == UCS_OK)
         status = ucp_init(&parameters, config, &context);
+    /* UCX warns of a setting for a transport that it lacks, and only a context tells which it has.
+     */
+    if (status == UCS_OK && !getenv("UCX_TCP_TX_SEG_SIZE") && !getenv("UCX_TCP_RX_SEG_SIZE") &&
+        prints(print_context, context, "* tcp/*")) {
+        ucp_cleanup(context);
+        context = NULL;
+        status = widen_tcp_segments(config);
+        if (status == UCS_OK)
+            status = ucp_init(&parameters, config, &context);
+    }
     ucp_config_release(config);
     return status;
 }
@@ -210,10 +258,8 @@ bool wire_open(char *cause, size_t size)
         return false;
     }
     /* Before 1.19, UCX needs the buffer's CUDA context to be current on whichever thread polls. */
-    unsigned major, minor, release;
-    ucp_get_version(&major, &minor, &release);
     wire.moves_cuda =
-        (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) && (major > 1 || minor >= 19);
+        (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) && ucx_is_at_least(19);
     wire_listen(WIRE_CONTROL, on_letter);
     return true;
 }
@@ -227,8 +273,7 @@ static struct card own_card(size_t address_size)
         stat("/proc/self/ns/pid", &pids) == 0 && stat("/proc/self/ns/net", &net) == 0) {
         card.host.pid_namespace = pids.st_ino;
         card.host.net_namespace = net.st_ino;
-        card.shares_memory =
-            prints(NULL, (const char *[]){"posix/memory", "sysv/memory", "xpmem/memory", NULL});
+        card.shares_memory = prints(print_context, context, "*@(posix|sysv|xpmem)/memory*");
     }
     if (boot)
         (void)fclose(boot);

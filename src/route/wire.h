@@ -10,6 +10,9 @@
 #include <sys/queue.h>
 #include <ucp/api/ucp.h>
 
+/* The longest message that TCP carries in one segment, unless the user has sized those. */
+#define WIRE_TCP_MESSAGE ((uint64_t)256 * 1024)
+
 enum wire_channel { WIRE_CONTROL, WIRE_PARCEL, WIRE_BULK, WIRE_CREDIT };
 
 struct letter {
@@ -26,6 +29,7 @@ struct peer {
     uint64_t staging; /* bytes that this rank has set aside for the peer's messages */
     unsigned parcels; /* on their way to the peer */
     int pid;
+    bool tcp;  /* messages travel by TCP; known once there is an endpoint */
     bool near; /* shared memory is possible, and UCX's settings allow it */
 };
 
