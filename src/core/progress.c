@@ -38,6 +38,11 @@ static atomic_bool stopping;
 /* Under the engine's lock. */
 static uint64_t nap_length; /* of the thread's present or coming wait; 0 while it is awake */
 static uint64_t caller_polls, seen_additions;
+static bool left_behind; /* a caller left pressing work since the thread's last turn */
+
+/* There was pressing work within the last CALLER_NAP. While callers keep leaving some, short naps
+ * cost them less than a ring each time. Written under the lock. */
+static atomic_bool hurried;
 
 /* When the thread was last seen spinning. Callers cannot tell otherwise that it lost its core. */
 static _Alignas(CACHE_LINE) _Atomic uint64_t heartbeat;
@@ -54,6 +59,12 @@ static uint64_t longest_nap(void)
     return watch_any() || wire.in_flight ? CALLER_NAP : FOREVER;
 }
 
+/* Whether work would stand still for too long if its caller went away during a CALLER_NAP. */
+static bool pressing(uint64_t longest)
+{
+    return longest < CALLER_NAP || wire.in_flight;
+}
+
 static void await_event(uint64_t nap, bool armed)
 {
     struct pollfd events[] = {{doorbell, POLLIN, 0}, {wire.wakeup_fd, POLLIN, 0}};
@@ -65,7 +76,7 @@ static void await_event(uint64_t nap, bool armed)
 }
 
 struct pace {
-    uint64_t last_event, last_watch, seen_polls, turns;
+    uint64_t last_event, last_watch, last_pressed, seen_polls, turns;
 };
 
 /* Polls once, under the lock. Returns how long to wait then, and whether for UCX's events too. */
@@ -92,11 +103,15 @@ static uint64_t take_turn(struct pace *pace, bool *armed)
     if (worked && !caller_polled)
         return 0;
     uint64_t nap = longest_nap();
+    if (left_behind || pressing(nap))
+        pace->last_pressed = now;
+    left_behind = false;
+    hurried = now - pace->last_pressed < CALLER_NAP;
     if (nap <= SHORTEST_NAP)
         nap = min_u64(network_holding() ? NETWORK_HOLD_NS : CALLER_NAP,
                       max_u64(SHORTEST_NAP, quiet / 256));
     if (caller_polled)
-        return min_u64(nap, CALLER_NAP);
+        return min_u64(nap, hurried ? NETWORK_HOLD_NS : CALLER_NAP);
 
     /* UCX refuses while it has events or sends to work on. */
     *armed = ucp_worker_arm(wire.worker) == UCS_OK;
@@ -118,7 +133,7 @@ static void *run(void *unused)
             if (place.spare && ++refusals % 4096 != 0)
                 cpu_relax();
             else
-                await_event(NETWORK_HOLD_NS, false);
+                await_event(place.spare || hurried ? NETWORK_HOLD_NS : CALLER_NAP, false);
             continue;
         }
         refusals = 0;
@@ -166,7 +181,13 @@ void progress_leave(void)
     /* Naps that have grown for a round which is still being watched are as they should be. */
     bool ring = nap_length > allowed && (allowed > SHORTEST_NAP || nap_length == FOREVER ||
                                          watch_additions() != seen_additions);
-    ring = ring || (network_holding() && nap_length > NETWORK_HOLD_NS);
+    ring = ring || ((network_holding() || wire.in_flight) && nap_length > NETWORK_HOLD_NS);
+    if (pressing(allowed)) {
+        left_behind = true;
+        /* A thread that was refused the lock naps longer than `nap_length` says. */
+        if (!place.spare && !hurried)
+            ring = hurried = true;
+    }
     if (ring)
         nap_length = 1;
     bool copies = copier_claim();
