@@ -29,6 +29,10 @@ struct channel {
     _Alignas(CACHE_LINE) _Atomic uint32_t log[];
 };
 
+/* This thread has a receive to work on, which goes before its sends. When two ranks exchange, each
+ * then fills its own buffer, whose lines stay in its cache from round to round. */
+static FAST_THREAD_LOCAL bool receiving;
+
 static struct channel *channel_of(const struct link *link)
 {
     return (struct channel *)(void *)link->channel;
@@ -36,9 +40,11 @@ static struct channel *channel_of(const struct link *link)
 
 uint64_t copy_plan(struct link *link)
 {
-    /* A system call needs a long piece to pay for itself. */
+    /* A system call needs a long piece to pay for itself. With two halves, each core tends to get
+     * the same one in every round. */
     uint64_t least = link->copy.mapped ? 8 * KIB : 32 * KIB;
-    link->copy.piece = min_u64(256 * KIB, max_u64(least, round_up(link->bytes / 8, 4 * KIB)));
+    link->copy.piece = min_u64(512 * KIB, max_u64(least, round_up(link->bytes / 2, 4 * KIB)));
+    link->copy.step = max_u64(least, link->copy.piece / 4);
     return sizeof(struct channel) + (uint64_t)link->send_partitions * sizeof(uint32_t);
 }
 
@@ -177,12 +183,13 @@ static void start(struct link *link)
     struct copy *copy = &link->copy;
     copy->base = copy->expected = (link->round - 1) * link->bytes;
     copy->logged = copy->announced = 0;
-    copy->entries = 0;
+    copy->entries = copy->idle_polls = 0;
     copy->complete = false;
     copy->granted = !link->sends;
     /* Releases the user's last accesses to the receive buffer; pairs with prepare. */
     if (!link->sends)
         atomic_store_explicit(&channel_of(link)->receiver_round, link->round, memory_order_release);
+    receiving = receiving || !link->sends;
 }
 
 static bool prepare(struct link *link)
@@ -199,7 +206,7 @@ static void work_off_backlog(struct link *link)
 {
     struct copy *copy = &link->copy;
     uint64_t end = copy->base + copy->logged;
-    while (copy->expected + 2 * copy->piece < end && prepare(link)) {
+    while (copy->expected + 2 * copy->step < end && prepare(link)) {
         uint64_t claimed = atomic_load_explicit(&channel_of(link)->claimed, memory_order_relaxed);
         uint64_t reached = claimed == copy->expected ? carry(link, end) : 0;
         copy->expected = (reached ? reached : claimed) & ~ABORTED;
@@ -219,10 +226,11 @@ static void send_range(struct link *link, struct range partitions)
 
     /* Both release the log and the partitions; they pair with the acquire in advance. */
     atomic_store_explicit(&channel->logged, copy->base + copy->logged, memory_order_release);
-    if (copy->logged - copy->announced >= copy->piece || copy->logged == link->bytes) {
+    if (copy->logged - copy->announced >= copy->step || copy->logged == link->bytes) {
         copy->announced = copy->logged;
         atomic_store_explicit(&channel->announced, copy->base + copy->logged, memory_order_release);
-        work_off_backlog(link);
+        if (!receiving)
+            work_off_backlog(link);
     }
 }
 
@@ -244,17 +252,25 @@ static bool advance(struct link *link, bool eager)
     if (copy->complete || !prepare(link))
         return copy->complete;
     uint64_t end = copy->base + link->bytes;
-    uint64_t logged = link->sends
-                          ? copy->base + copy->logged
-                          : atomic_load_explicit(eager ? &channel->logged : &channel->announced,
-                                                 memory_order_acquire);
+    /* A sender that pauses leaves less than a step unannounced. */
+    bool stalled = copy->idle_polls == LINK_PATIENCE;
+    copy->idle_polls = stalled ? 0 : copy->idle_polls + 1;
+    uint64_t logged = link->sends ? copy->base + copy->logged
+                                  : atomic_load_explicit(eager || stalled ? &channel->logged
+                                                                          : &channel->announced,
+                                                         memory_order_acquire);
     if (logged <= copy->base)
         return false;
-    carry(link, min_u64(logged, end));
+    if (link->sends && receiving)
+        receiving = false;
+    else if (carry(link, min_u64(logged, end)))
+        receiving = !link->sends;
     if (logged < end && (link->sends || !eager))
         return false;
     uint64_t copied = copied_so_far(link);
     copy->complete = copied >= end;
+    if (copy->complete && !link->sends)
+        receiving = false;
     if (eager && !link->sends && !copy->complete && copied > copy->base)
         tally(link, copied - copy->base);
     return copy->complete;

@@ -14,12 +14,14 @@ struct copy {
     bool mapped;
     bool granted; /* the receiver has started this round */
     bool complete;
-    uint32_t entries; /* send: in the log */
-    uint64_t piece;
-    uint64_t base;      /* the log position at which this round begins */
-    uint64_t logged;    /* send: log bytes of this round. Receive: those that are tallied. */
-    uint64_t announced; /* send: `logged` when Wait was last told */
-    uint64_t expected;  /* send: the claim cursor, if the receiver has not moved it */
+    uint32_t entries;    /* send: in the log */
+    uint32_t idle_polls; /* receive: since `logged` was last read */
+    uint64_t piece;      /* the most that one claim takes */
+    uint64_t step;       /* send: log bytes between announcements */
+    uint64_t base;       /* the log position at which this round begins */
+    uint64_t logged;     /* send: log bytes of this round. Receive: those that are tallied. */
+    uint64_t announced;  /* send: `logged` when Wait was last told */
+    uint64_t expected;   /* send: the claim cursor, if the receiver has not moved it */
 };
 
 extern const struct route single_copy_route, mapped_route;

@@ -16,7 +16,7 @@
 
 #define STEP (16 * 1024U)    /* bytes between moves of `front` */
 #define QUICK_MOST 256       /* bytes of a partition that is copied without a call */
-#define DRAFT_MOST (4 * KIB) /* bytes of a partition */
+#define DRAFT_MOST (2 * KIB) /* bytes of a partition */
 #define DRAFT_LEAST 256      /* bytes of a message */
 #define DRAFT_GAP 1024       /* keeps the receiver's hardware prefetch away from the draft */
 #define OWN_MOST KIB         /* bytes of a message whose next slot is fetched ahead */
@@ -87,7 +87,7 @@ static void start(struct link *link)
     staged->flags = (_Atomic uint8_t *)(slot + staged->flags_offset);
     staged->payload = slot + staged->payload_offset;
     staged->draft = slot + staged->draft_offset;
-    staged->in_order = staged->shown = 0;
+    staged->in_order = staged->shown = staged->idle_polls = 0;
     staged->singles = 0;
     staged->complete = false;
     staged->next = 0;
@@ -194,7 +194,7 @@ static bool arrived(struct link *link, int partition)
 }
 
 /* Copies out up to `end`, around the partitions that came singly. */
-static void copy_out_in_order(struct link *link, uint32_t end)
+static void copy_out_in_order(struct link *link, const char *source, uint32_t end)
 {
     struct staged *staged = &link->staged;
     uint32_t from = staged->in_order;
@@ -203,12 +203,13 @@ static void copy_out_in_order(struct link *link, uint32_t end)
     if (staged->singles) {
         for (uint32_t next = from / staged->unit; next * staged->unit < end; next++) {
             if (link_tallied(link, (int)next)) {
-                copy_out(link, staged->payload, from, next * staged->unit);
+                copy_out(link, source, from, next * staged->unit);
                 from = (next + 1) * staged->unit;
             }
         }
     }
-    copy_out(link, staged->payload, from, end);
+    copy_out(link, source, from, end);
+    staged->idle_polls = 0;
     staged->in_order = end;
 }
 
@@ -224,6 +225,34 @@ static bool all_arrived(struct link *link)
     return staged->next == link->receive_partitions;
 }
 
+/* A sender that pauses leaves partitions beyond `front`. Returns whether there were any. */
+static bool copy_out_flagged(struct link *link)
+{
+    struct staged *staged = &link->staged;
+    uint32_t unit = (uint32_t)link->send_unit, first = staged->in_order / unit, next = first;
+    /* Pairs with the sender's release of each flag. */
+    while (next < (uint32_t)link->send_partitions &&
+           atomic_load_explicit(&staged->flags[next], memory_order_acquire) == (uint8_t)link->round)
+        next++;
+    if (next == first)
+        return false;
+    copy_out_in_order(link, staged->draft, next * unit);
+    staged->complete = staged->in_order == link->bytes;
+    return true;
+}
+
+/* Reading the flags slows a busy sender, so Wait turns to them only when `front` stands still. It
+ * stays with them if the sender has begun the round. */
+static bool collect_when_stalled(struct link *link)
+{
+    struct staged *staged = &link->staged;
+    if (staged->idle_polls < LINK_PATIENCE)
+        staged->idle_polls++;
+    else if (!link->bytes || copy_out_flagged(link) || !staged->in_order)
+        staged->idle_polls = 0;
+    return staged->complete;
+}
+
 static bool collect(struct link *link)
 {
     struct staged *staged = &link->staged;
@@ -231,19 +260,21 @@ static bool collect(struct link *link)
         staged->complete = true;
     uint64_t word = atomic_load_explicit(staged->front, memory_order_acquire);
     uint32_t front = (uint32_t)word;
-    if (staged->complete || word >> 32 != (uint32_t)link->round)
-        return staged->complete;
+    if (staged->complete)
+        return true;
+    if (word >> 32 != (uint32_t)link->round)
+        return collect_when_stalled(link);
     if (front == FRONT_ALL) {
-        copy_out_in_order(link, (uint32_t)link->bytes);
+        copy_out_in_order(link, staged->payload, (uint32_t)link->bytes);
         staged->complete = true;
         return true;
     }
-    copy_out_in_order(link, front & ~FRONT_SCATTERED);
+    copy_out_in_order(link, staged->payload, front & ~FRONT_SCATTERED);
     if ((front & FRONT_SCATTERED) && staged->unit >= WORTH_A_SCAN) {
         for (int partition = 0; partition < link->receive_partitions; partition++)
             arrived(link, partition);
     }
-    return false;
+    return collect_when_stalled(link);
 }
 
 static bool advance(struct link *link, bool eager)
