@@ -102,7 +102,10 @@ PARTIX_INLINE int partix_mark(const struct partix_view *view, int partition, enu
     if (plan >= PARTIX_STAGE) {
         const struct partix_job *job =
             plan == PARTIX_STAGE ? &view->staging : &partix_counters_of(view)->direct.job;
-        bool alone = plan != PARTIX_PUSH && view->staging.pieces <= partix_team_pieces(team);
+        /* Above a warp's worth, a late block of an enqueued mark may be staging it too. */
+        bool alone =
+            plan == PARTIX_PUSH_ALONE ||
+            (plan == PARTIX_STAGE && view->staging.pieces <= partix_team_pieces(PARTIX_WARP));
         while (partix_job_carry(job, partition, round, team, alone))
             continue;
         return MPI_SUCCESS;

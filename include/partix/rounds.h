@@ -74,6 +74,8 @@ PARTIX_INLINE uint64_t partix_look_round(const struct partix_view *view, struct 
     const struct partix_job *job = direct ? &direct->job : &view->staging;
     if (partix_job_done(job, round))
         return PARTIX_ARRIVED;
+    if (!direct) /* these looks are slow, so each also picks up what other callers have noted */
+        *state = partix_known(view, round);
     partix_step(cursor, worker, job->partitions);
     cursor->open |= partix_job_open(job, cursor->partition, round);
     return partix_find_work(view, direct, cursor->partition, round);

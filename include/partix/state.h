@@ -87,6 +87,8 @@ PARTIX_INLINE uint64_t partix_read_board(const struct partix_view *view, struct 
     uint64_t started = partix_load(&view->board->started);
     uint64_t granted = grant ? partix_load(grant) : 0;
     partix_note(view, outcome, state);
+    if (!grant && state->direct_from && view->sends)
+        granted = partix_load(&counters->direct.notices->granted);
     if (granted)
         partix_raise(&counters->granted, granted, counters->direct.job.scope);
     return started > finished ? started : 0;
