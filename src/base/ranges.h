@@ -25,6 +25,18 @@ static inline struct range ranges_front(const struct ranges *queue)
     return queue->items[queue->head];
 }
 
+/* Adds a partition to the last range, if it comes right after that. */
+static inline bool ranges_extend(struct ranges *queue, int partition)
+{
+    if (ranges_empty(queue))
+        return false;
+    struct range *last = &queue->items[queue->tail - 1];
+    if (last->first + last->count != partition)
+        return false;
+    last->count++;
+    return true;
+}
+
 /* Both return false when memory runs out. ranges_merge extends the last range if it adjoins. */
 bool ranges_append(struct ranges *queue, struct range range);
 bool ranges_merge(struct ranges *queue, struct range range);

@@ -232,8 +232,18 @@ enum mark_result request_mark_one(struct partix_request *request, int partition)
         link->route->send(link, one);
         return MARK_DONE;
     }
+    struct lock *guard = pair_enter(request);
+    /* This leaves the engine no new work, so the progress thread need not hear of it. */
+    if (link->route == &network_route && !trigger_of(request) &&
+        request->stamps[partition] != (uint8_t)link->round && network_join_held(link, partition)) {
+        request->stamps[partition] = (uint8_t)link->round;
+        lock_drop(&engine_lock);
+        return MARK_DONE;
+    }
     int culprit;
-    return request_mark(request, one, NULL, &culprit);
+    enum mark_result result = mark(request, one, NULL, &culprit);
+    request_leave(guard);
+    return result;
 }
 
 static bool has_arrived(struct partix_request *request, int partition)

@@ -206,6 +206,22 @@ static void flush(struct link *link)
     set_listed(link, !ranges_empty(&network->queue) && may_send(link));
 }
 
+static bool worth_a_message(const struct link *link, uint64_t marked)
+{
+    return marked == link->span || (link->bytes && marked - link->network.moved >= SEND_AT);
+}
+
+bool network_join_held(struct link *link, int partition)
+{
+    struct network *network = &link->network;
+    uint64_t marked = network->marked + link->send_unit;
+    if (!network->listed || link_failed(link) || worth_a_message(link, marked) ||
+        !ranges_extend(&network->queue, partition))
+        return false;
+    network->marked = marked;
+    return true;
+}
+
 static void send_range(struct link *link, struct range partitions)
 {
     struct network *network = &link->network;
@@ -217,8 +233,7 @@ static void send_range(struct link *link, struct range partitions)
     network->marked += (uint64_t)partitions.count * link->send_unit;
     if (!may_send(link))
         return;
-    if (network->marked == link->span ||
-        (link->bytes && network->marked - network->moved >= SEND_AT)) {
+    if (worth_a_message(link, network->marked)) {
         flush(link);
     } else if (first) {
         network->due = network->last_send + NETWORK_HOLD_NS;

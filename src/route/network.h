@@ -37,6 +37,10 @@ extern const struct route network_route;
 void network_open(void);
 void network_close(void);
 
+/* Sends a partition if it only lengthens a range that is being held, which shows that the round is
+ * active. False for all else. */
+bool network_join_held(struct link *link, int partition);
+
 /* Sends what has become due. */
 void network_poll(void);
 
