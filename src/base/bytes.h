@@ -29,24 +29,33 @@ static inline void copy_across(char *to, const char *from, size_t bytes)
     memcpy(to, from, bytes);
 }
 
-static inline void copy_in_steps(char *to, const char *from, size_t bytes, size_t step)
+/* Copies from `width` to twice `width` bytes, in two moves that may overlap. */
+__attribute__((always_inline)) static inline void copy_both_ends(char *to, const char *from,
+                                                                 size_t bytes, size_t width)
 {
-    for (size_t at = 0; at + step < bytes; at += step)
-        memcpy(to + at, from + at, step);
-    memcpy(to + bytes - step, from + bytes - step, step);
+    memcpy(to, from, width);
+    memcpy(to + bytes - width, from + bytes - width, width);
 }
 
 /* Copies at least one byte without a call. */
 static inline void copy_short(char *to, const char *from, size_t bytes)
 {
-    if (bytes >= 32)
-        copy_in_steps(to, from, bytes, 32);
-    else if (bytes >= 8)
-        copy_in_steps(to, from, bytes, 8);
-    else if (bytes >= 2)
-        copy_in_steps(to, from, bytes, 2);
-    else
+    if (bytes >= 8 && bytes <= 16) {
+        copy_both_ends(to, from, bytes, 8);
+    } else if (bytes > 32) {
+        size_t at = 0;
+        for (; at + 64 < bytes; at += 32)
+            memcpy(to + at, from + at, 32);
+        copy_both_ends(to + at, from + at, bytes - at, 32);
+    } else if (bytes > 16) {
+        copy_both_ends(to, from, bytes, 16);
+    } else if (bytes >= 4) {
+        copy_both_ends(to, from, bytes, 4);
+    } else if (bytes >= 2) {
+        copy_both_ends(to, from, bytes, 2);
+    } else {
         *to = *from;
+    }
 }
 
 #endif
