@@ -15,6 +15,7 @@
 #include "route/link.h"
 
 #define STEP (16 * 1024U)    /* bytes between moves of `front` */
+#define TINY_MOST 32         /* bytes of a partition that takes longer to mark than to copy */
 #define QUICK_MOST 256       /* bytes of a partition that is copied without a call */
 #define DRAFT_MOST (2 * KIB) /* bytes of a partition */
 #define DRAFT_LEAST 256      /* bytes of a message */
@@ -71,12 +72,17 @@ void staged_clear(const struct link *link)
     }
 }
 
+static uint32_t step_of(const struct staged *staged)
+{
+    return staged->unit <= TINY_MOST ? STEP / 2 : STEP;
+}
+
 static void plan_quick(struct link *link)
 {
     struct staged *staged = &link->staged;
     if (staged->unit - 1 < QUICK_MOST && !link->buffer.layout && !staged->singles)
         staged->quick_end = (int)min_u64((uint64_t)link->send_partitions - 1,
-                                         (staged->shown + STEP - 1) / staged->unit);
+                                         (staged->shown + step_of(staged) - 1) / staged->unit);
 }
 
 static void start(struct link *link)
@@ -142,7 +148,7 @@ static void send_range(struct link *link, struct range partitions)
     if (staged->next + staged->singles == link->send_partitions) {
         show(link, FRONT_ALL);
     } else if (in_order) {
-        if (end - staged->shown >= STEP) {
+        if (end - staged->shown >= step_of(staged)) {
             show(link, end);
             plan_quick(link);
         }
