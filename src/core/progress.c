@@ -185,8 +185,10 @@ void progress_leave(void)
     if (pressing(allowed)) {
         left_behind = true;
         /* A thread that was refused the lock naps longer than `nap_length` says. */
-        if (!place.spare && !hurried)
-            ring = hurried = true;
+        if (!place.spare && !hurried) {
+            hurried = true;
+            ring = true;
+        }
     }
     if (ring)
         nap_length = 1;
