@@ -7,7 +7,7 @@
 
 #define CHECK(call) check_cuda(call, #call)
 
-enum { MIN_TILE_PLANES = 4, MAX_TILE_PLANES = 16, PARTITION_BYTES = 4096 };
+enum { MIN_TILE_PLANES = 4, MAX_TILE_PLANES = 16, MAX_TILE_WIDTH = 128, PARTITION_BYTES = 4096 };
 
 /* Even, so that each replay begins on the same field. */
 enum { STEPS_PER_GRAPH = 256 };
@@ -188,14 +188,18 @@ static void destroy(struct solver *solver)
     free(gpu);
 }
 
-/* Shallow tiles spread a small subdomain over the GPU; deep ones reload fewer planes. */
-static int tile_planes(const int cells[AXES], int resident_blocks)
+/* Small tiles spread a small subdomain over the GPU. Wide ones make fewer calls for their cells,
+ * and deep ones reload fewer planes. */
+static void choose_tile(const int cells[AXES], int resident_blocks, int tile[AXES])
 {
-    double columns = (double)cells[X] * cells[Y] / (BLOCK_X * BLOCK_Y);
-    int planes = MIN_TILE_PLANES;
-    while (planes < MAX_TILE_PLANES && columns * cells[Z] / planes > resident_blocks)
-        planes *= 2;
-    return planes;
+    tile[X] = BLOCK_X;
+    tile[Y] = BLOCK_Y;
+    tile[Z] = MIN_TILE_PLANES;
+    double tiles = (double)cells[X] * cells[Y] * cells[Z] / (BLOCK_X * BLOCK_Y * MIN_TILE_PLANES);
+    while (tiles > 2.0 * resident_blocks && tile[Z] < MAX_TILE_PLANES) {
+        tile[tile[X] < MAX_TILE_WIDTH && tile[X] < cells[X] ? X : Z] *= 2;
+        tiles /= 2;
+    }
 }
 
 static void select_device(struct gpu_solver *gpu, int device)
@@ -220,8 +224,8 @@ struct solver *gpu_solver_create(const struct domain *domain, const struct optio
     *solver = (struct solver){.load = load, .run = run, .fetch = fetch, .destroy = destroy};
     select_device(gpu, domain->host_rank % devices);
 
-    const int tile[AXES] = {BLOCK_X, BLOCK_Y,
-                            tile_planes(domain->block.cells, gpu->resident_blocks)};
+    int tile[AXES];
+    choose_tile(domain->block.cells, gpu->resident_blocks, tile);
     solver->geometry = solver_geometry(domain, options, tile, PARTITION_BYTES);
     gpu->problem.geometry = *g;
     gpu->steps = options->steps;
