@@ -18,11 +18,10 @@ static inline void request_leave(struct lock *guard)
         lock_drop(guard);
 }
 
-/* Enters, and lets the engine do what the request may be waiting for. That can link it, and so
- * hand it to another guard. */
-static inline struct lock *request_enter_polling(struct partix_request *request)
+/* Lets the engine do what an entered request may be waiting for. That can link it, and so hand it
+ * to another guard, which is returned. */
+static inline struct lock *request_poll(struct partix_request *request, struct lock *guard)
 {
-    struct lock *guard = pair_enter(request);
     if (guard != &engine_lock)
         return guard;
     progress_poll();
@@ -30,6 +29,11 @@ static inline struct lock *request_enter_polling(struct partix_request *request)
         return guard;
     progress_leave();
     return pair_enter(request);
+}
+
+static inline struct lock *request_enter_polling(struct partix_request *request)
+{
+    return request_poll(request, pair_enter(request));
 }
 
 static inline struct trigger *trigger_of(const struct partix_request *request)
@@ -321,7 +325,10 @@ bool request_done(struct partix_request *request)
         progress_assist();
         return trigger_done(trigger);
     }
-    struct lock *guard = request_enter_polling(request);
+    struct lock *guard = pair_enter(request);
+    /* Polling UCX may take a system call, which a complete round can do without. */
+    if (request->link.route != &network_route || !pair_advance(request, false))
+        guard = request_poll(request, guard);
     bool failed = link_failed(&request->link);
     bool done = failed ? pair_abort(request) : pair_advance(request, false);
     request_leave(guard);
