@@ -45,8 +45,10 @@ __attribute__((noinline)) static int mark_one(int partition, MPIX_Request reques
 
 int(MPIX_Pready)(int partition, MPIX_Request request)
 {
-    return request && request_mark_quick(request, partition) ? MPI_SUCCESS
-                                                             : mark_one(partition, request);
+    return request && (request_mark_staged(request, partition) ||
+                       request_mark_logged(request, partition))
+               ? MPI_SUCCESS
+               : mark_one(partition, request);
 }
 
 int(MPIX_Pready_range)(int low, int high, MPIX_Request request)

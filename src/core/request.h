@@ -33,9 +33,10 @@ enum mark_result request_mark(struct partix_request *request, struct range parti
                               const int *list, int *culprit);
 enum mark_result request_mark_one(struct partix_request *request, int partition);
 
-/* The commonest mark, which needs no lock and no call: a short partition that comes in order on the
- * staged route. An unmarked partition shows that the round is active. False for all else. */
-static inline bool request_mark_quick(struct partix_request *request, int partition)
+/* The commonest marks need no lock and no call: a short partition that comes in order on the staged
+ * route, and any on the copy routes that need not be announced. An unmarked partition shows that
+ * the round is active. Both return false for all else. */
+static inline bool request_mark_staged(struct partix_request *request, int partition)
 {
     struct link *link = &request->link;
     if (atomic_load_explicit(&request->guard, memory_order_acquire) ||
@@ -44,6 +45,19 @@ static inline bool request_mark_quick(struct partix_request *request, int partit
         return false;
     request->stamps[partition] = link->staged.stamp;
     staged_send_quick(&link->staged, partition);
+    return true;
+}
+
+static inline bool request_mark_logged(struct partix_request *request, int partition)
+{
+    struct link *link = &request->link;
+    if (atomic_load_explicit(&request->guard, memory_order_acquire) || !link->reaches_peer ||
+        link->copy.logged + link->send_unit >= link->copy.due ||
+        (unsigned)partition >= (unsigned)request->partitions ||
+        request->stamps[partition] == (uint8_t)link->round)
+        return false;
+    request->stamps[partition] = (uint8_t)link->round;
+    copy_log(&link->copy, partition, link->send_unit);
     return true;
 }
 

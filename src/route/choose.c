@@ -14,7 +14,6 @@
 #define MAPPED_PARTITION_LEAST 256
 #define KERNEL_RUN_LEAST (8 * KIB) /* the kernel pins pages anew for each run */
 #define KERNEL_PARTITION_LEAST KIB /* and partitions that come out of order are runs */
-#define LARGE_PARTITION (64 * KIB)
 #define WINDOW_BYTES (1 * MIB)
 #define WINDOW_MOST 32
 #define RENDEZVOUS_LEAST (64 * KIB) /* of a partition that UCX moves to or from a device */
@@ -136,11 +135,10 @@ struct plan route_propose(struct link *link, enum route_kind wish, const struct 
     bool mappable =
         bytes && (link->peer == wire.rank || (ours.place.slab_size && theirs->place.slab_size));
     bool long_runs = bytes && (runs == 1 || bytes / runs >= KERNEL_RUN_LEAST);
-    /* Staging beats the kernel on data that is new in each round, and loses little on old data
-     * unless partitions are large. But small messages, which have no other way, need it more. */
-    bool spares_staging = link->send_unit >= LARGE_PARTITION ||
-                          (link->send_unit >= KERNEL_PARTITION_LEAST &&
-                           wire.peers[link->peer].staging > STAGING_PER_PEER / 4);
+    /* Staging beats the kernel on data that is new in each round, as an application's is. But small
+     * messages, which have no other way, need it more. */
+    bool spares_staging = link->send_unit >= KERNEL_PARTITION_LEAST &&
+                          wire.peers[link->peer].staging > STAGING_PER_PEER / 4;
 
     /* In order of preference: the user's wish, the fastest, and whatever is left. */
     const struct {

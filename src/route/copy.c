@@ -182,7 +182,10 @@ static void start(struct link *link)
 {
     struct copy *copy = &link->copy;
     copy->base = copy->expected = (link->round - 1) * link->bytes;
-    copy->logged = copy->announced = 0;
+    copy->logged = 0;
+    copy->due = link->sends ? min_u64(copy->step, link->bytes) : 0;
+    copy->log = channel_of(link)->log;
+    copy->log_end = &channel_of(link)->logged;
     copy->entries = copy->idle_polls = 0;
     copy->complete = false;
     copy->granted = !link->sends;
@@ -220,14 +223,9 @@ static void send_range(struct link *link, struct range partitions)
     struct channel *channel = channel_of(link);
     struct copy *copy = &link->copy;
     for (int i = 0; i < partitions.count; i++)
-        atomic_store_explicit(&channel->log[copy->entries++], (uint32_t)(partitions.first + i),
-                              memory_order_release);
-    copy->logged += (uint64_t)partitions.count * link->send_unit;
-
-    /* Both release the log and the partitions; they pair with the acquire in advance. */
-    atomic_store_explicit(&channel->logged, copy->base + copy->logged, memory_order_release);
-    if (copy->logged - copy->announced >= copy->step || copy->logged == link->bytes) {
-        copy->announced = copy->logged;
+        copy_log(copy, partitions.first + i, link->send_unit);
+    if (copy->logged >= copy->due) {
+        copy->due = min_u64(copy->logged + copy->step, link->bytes);
         atomic_store_explicit(&channel->announced, copy->base + copy->logged, memory_order_release);
         if (!receiving)
             work_off_backlog(link);

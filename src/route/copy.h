@@ -6,6 +6,8 @@
 #include "base/buffer.h"
 #include "base/shm.h"
 
+#include <stdatomic.h>
+
 struct link;
 
 struct copy {
@@ -14,15 +16,26 @@ struct copy {
     bool mapped;
     bool granted; /* the receiver has started this round */
     bool complete;
-    uint32_t entries;    /* send: in the log */
-    uint32_t idle_polls; /* receive: since `logged` was last read */
-    uint64_t piece;      /* the most that one claim takes */
-    uint64_t step;       /* send: log bytes between announcements */
-    uint64_t base;       /* the log position at which this round begins */
-    uint64_t logged;     /* send: log bytes of this round. Receive: those that are tallied. */
-    uint64_t announced;  /* send: `logged` when Wait was last told */
-    uint64_t expected;   /* send: the claim cursor, if the receiver has not moved it */
+    uint32_t entries;          /* send: in the log */
+    uint32_t idle_polls;       /* receive: since `logged` was last read */
+    uint64_t piece;            /* the most that one claim takes */
+    uint64_t step;             /* send: log bytes between announcements */
+    uint64_t base;             /* the log position at which this round begins */
+    uint64_t logged;           /* send: log bytes of this round. Receive: those that are tallied. */
+    uint64_t due;              /* send: `logged` at the next announcement */
+    _Atomic uint32_t *log;     /* in the channel, */
+    _Atomic uint64_t *log_end; /* as is this */
+    uint64_t expected;         /* send: the claim cursor, if the receiver has not moved it */
 };
+
+/* Releases the log and the partition; pairs with the acquire in advance. */
+static inline void copy_log(struct copy *copy, int partition, uint64_t unit)
+{
+    uint64_t logged = copy->logged += unit, base = copy->base;
+    _Atomic uint64_t *log_end = copy->log_end;
+    atomic_store_explicit(&copy->log[copy->entries++], (uint32_t)partition, memory_order_release);
+    atomic_store_explicit(log_end, base + logged, memory_order_release);
+}
 
 extern const struct route single_copy_route, mapped_route;
 
