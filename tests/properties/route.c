@@ -41,12 +41,13 @@ static void the_forced_route_is_taken(void)
 
 static void the_automatic_choice(void)
 {
-    enum { LARGE = 2 << 20 };
+    enum { BEYOND_STAGING = 8 << 20, LARGE = 2 << 20 };
     check_route(open_with(64, TEST_MALLOC, "auto"), "staged");
+    check_route(open_with(LARGE, TEST_MALLOC, "auto"), "staged");
     check_route(open_with(LARGE, TEST_ALLOC_MEM, "auto"), "mapped");
     if (process_can_read_peer()) {
-        check_route(open_with(LARGE, TEST_MALLOC, "auto"), "single-copy");
-        check_route(open_with(LARGE, test_rank ? TEST_MALLOC : TEST_ALLOC_MEM, "auto"),
+        check_route(open_with(BEYOND_STAGING, TEST_MALLOC, "auto"), "single-copy");
+        check_route(open_with(BEYOND_STAGING, test_rank ? TEST_MALLOC : TEST_ALLOC_MEM, "auto"),
                     "single-copy");
     }
 }
