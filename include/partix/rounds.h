@@ -57,6 +57,7 @@ PARTIX_INLINE uint64_t partix_look_round(const struct partix_view *view, struct 
         direct && view->sends && cursor->open && partix_load(direct->granted) < state->round;
     if ((!state->round || ungranted || partix_now_and_then()) && !partix_update(view, state))
         return PARTIX_BROKEN;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no direct route is not a null view */
     if (state->failed || view->no_peer)
         return state->failed ? PARTIX_BROKEN : PARTIX_ARRIVED;
     uint64_t round = state->round;
