@@ -1,19 +1,10 @@
-sources = files(
-  'api/comm.c', 'api/completion.c', 'api/init.c', 'api/memory.c', 'api/partitions.c',
-  'api/prequest.c', 'api/request.c', 'api/startup.c', 'api/wrapper.c',
-
-  'core/comm.c', 'core/comm_naming.c', 'core/copier.c', 'core/datatype.c',
-  'core/datatype_contents.c', 'core/datatype_shape.c', 'core/device.c', 'core/direct.c',
-  'core/engine.c', 'core/match.c', 'core/pairing.c', 'core/placement.c', 'core/prequest.c',
-  'core/progress.c', 'core/request.c', 'core/runtime.c', 'core/stream.c', 'core/trigger.c',
-  'core/delivery.c', 'core/relay.c', 'core/watch.c',
-
-  'route/choose.c', 'route/copy.c', 'route/link.c', 'route/network.c', 'route/staged.c',
-  'route/wire.c',
-
-  'base/buffer.c', 'base/error.c', 'base/heap.c', 'base/ranges.c', 'base/settings.c', 'base/shm.c',
-  'base/thread.c',
-)
+sources = []
+subdir('api')
+subdir('enqueue')
+subdir('core')
+subdir('route')
+subdir('inspect')
+subdir('base')
 
 # A round crosses several files, so they are optimised together.
 libpartix = shared_library(

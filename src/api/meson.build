@@ -1,0 +1,11 @@
+sources += files(
+  'comm.c',
+  'completion.c',
+  'init.c',
+  'memory.c',
+  'partitions.c',
+  'prequest.c',
+  'request.c',
+  'startup.c',
+  'wrapper.c',
+)

@@ -1,0 +1,8 @@
+sources += files(
+  'choose.c',
+  'copy.c',
+  'link.c',
+  'network.c',
+  'staged.c',
+  'wire.c',
+)
