@@ -4,10 +4,13 @@
 #include "base/util.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#define SPACES " \t\r\n"
 
 struct settings settings;
 
@@ -39,13 +42,100 @@ static bool parse_route(const char *text, struct settings *into)
     return index >= 0;
 }
 
-static bool parse_gpu_direct(const char *text, struct settings *into)
+/* 1 for a way to say on, 0 for off, and -1 for other text. */
+static int find_switch(const char *text)
 {
     static const char *const words[] = {"off", "on",    "0",    "1", "no",
                                         "yes", "false", "true", "n", "y"};
     int index = find_word(text, words, LENGTH(words));
-    into->gpu_direct = index % 2 == 1;
-    return index >= 0;
+    return index < 0 ? -1 : index % 2;
+}
+
+static bool parse_switch(const char *text, bool *on)
+{
+    int state = find_switch(text);
+    *on = state == 1;
+    return state >= 0;
+}
+
+static bool parse_gpu_direct(const char *text, struct settings *into)
+{
+    return parse_switch(text, &into->gpu_direct);
+}
+
+static bool parse_show_routes(const char *text, struct settings *into)
+{
+    return parse_switch(text, &into->show_routes);
+}
+
+static bool parse_devices(const char *text, struct settings *into)
+{
+    into->devices = *text ? text : NULL;
+    return true;
+}
+
+static bool parse_trace(const char *text, struct settings *into)
+{
+    static char name[PATH_MAX];
+    int state = find_switch(text);
+    into->trace = state == 1 ? "partix-trace.json" : NULL;
+    if (state >= 0)
+        return true;
+
+    text += strspn(text, SPACES);
+    size_t length = strlen(text);
+    while (length > 0 && strchr(SPACES, text[length - 1]))
+        length--;
+    if (length >= sizeof name)
+        return false;
+    (void)snprintf(name, length + 1, "%s", text);
+    into->trace = name;
+    return true;
+}
+
+/* Not strtod, which would follow the program's locale for the decimal point. */
+static bool scan_decimal(const char **text, double *number)
+{
+    size_t digits = 0;
+    for (*number = 0; isdigit((unsigned char)**text); ++*text, digits++)
+        *number = *number * 10 + (**text - '0');
+    if (**text == '.') {
+        double place = 1;
+        for (++*text; isdigit((unsigned char)**text); ++*text, digits++) {
+            place /= 10;
+            *number += place * (**text - '0');
+        }
+    }
+    return digits > 0;
+}
+
+static bool parse_watchdog(const char *text, struct settings *into)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"", 1e9},         {"ms", 1e6},   {"msec", 1e6},    {"s", 1e9},
+                 {"sec", 1e9},      {"secs", 1e9}, {"second", 1e9},  {"seconds", 1e9},
+                 {"m", 60e9},       {"min", 60e9}, {"mins", 60e9},   {"minute", 60e9},
+                 {"minutes", 60e9}, {"h", 3600e9}, {"hour", 3600e9}, {"hours", 3600e9}};
+    const double shortest_ns = 1e6, longest_ns = 1000 * 3600e9;
+
+    into->watchdog_ns = 0;
+    if (find_switch(text) == 0)
+        return true;
+    double number;
+    text += strspn(text, SPACES);
+    if (!scan_decimal(&text, &number))
+        return false;
+    for (size_t i = 0; i < LENGTH(units); i++) {
+        double ns = number * units[i].ns + 0.5;
+        if (spells(text, units[i].name) && (number == 0 || ns >= shortest_ns) &&
+            ns < longest_ns + 1) {
+            into->watchdog_ns = (uint64_t)ns;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Reads a CPU number and the spaces around it. */
@@ -54,7 +144,7 @@ static bool scan_cpu(const char **text, long *cpu)
     char *end;
     *cpu = strtol(*text, &end, 10);
     bool valid = end != *text && *cpu >= 0 && *cpu < CPU_SETSIZE;
-    *text = end + strspn(end, " \t");
+    *text = end + strspn(end, SPACES);
     return valid;
 }
 
@@ -83,24 +173,40 @@ static bool parse_progress_cpu(const char *text, struct settings *into)
     }
 }
 
-static const struct {
-    const char *name, *fallback, *values;
-    bool (*parse)(const char *text, struct settings *into);
-} table[] = {
-    {"PARTIX_ROUTE", "auto", "auto, staged, single-copy, mapped or network", parse_route},
+const struct setting setting_table[] = {
+    {"PARTIX_ROUTE", "auto", "auto, staged, single-copy, mapped or network",
+     "Prefers a route where the pair can take it. The Info key partix_route does so for one "
+     "request; the receiver's wish comes first.",
+     parse_route},
     {"PARTIX_PROGRESS_CPU", "auto", "auto, inherit or a list of CPUs such as 2,4-7",
+     "Where the progress thread runs. With a list, the n-th rank of a host takes the n-th CPU.",
      parse_progress_cpu},
-    {"PARTIX_GPU_DIRECT", "on", "on or off", parse_gpu_direct},
+    {"PARTIX_GPU_DIRECT", "on", "on or off",
+     "With off, device payloads always go through pinned staging and the progress thread.",
+     parse_gpu_direct},
+    {"PARTIX_DEVICES", "", "a list of GPU numbers such as 0,2,1,2",
+     "The GPUs that the ranks of a host take in turn, if the program asks partix to choose. "
+     "Repeats share a GPU. Without a list, all usable ones.",
+     parse_devices},
+    {"PARTIX_SHOW_ROUTES", "off", "on or off", "Prints each pair's route and why it was chosen.",
+     parse_show_routes},
+    {"PARTIX_WATCHDOG", "off", "off or a time from 1ms to 1000h such as 30, 0.5s, 500ms or 2m",
+     "Reports a request that has waited this long, and what it waits for. A bare number is in "
+     "seconds.",
+     parse_watchdog},
+    {"PARTIX_TRACE", "off", "off, on or a file name",
+     "Writes a trace that Perfetto opens. With on, the file is partix-trace.json.", parse_trace},
+    {0},
 };
 
 bool settings_parse(const char *name, const char *text, struct settings *into, char *cause,
                     size_t size)
 {
-    for (size_t i = 0; i < LENGTH(table); i++) {
-        if (strcasecmp(name, table[i].name) == 0 &&
-            !table[i].parse(text[strspn(text, " \t")] ? text : table[i].fallback, into)) {
+    for (const struct setting *setting = setting_table; setting->name; setting++) {
+        if (strcasecmp(name, setting->name) == 0 &&
+            !setting->parse(text[strspn(text, SPACES)] ? text : setting->fallback, into)) {
             (void)snprintf(cause, size, "%s is '%.40s', but must be %s", name, text,
-                           table[i].values);
+                           setting->values);
             return false;
         }
     }
@@ -109,9 +215,9 @@ bool settings_parse(const char *name, const char *text, struct settings *into, c
 
 bool settings_read(char *cause, size_t size)
 {
-    for (size_t i = 0; i < LENGTH(table); i++) {
-        const char *text = getenv(table[i].name);
-        if (!settings_parse(table[i].name, text ? text : "", &settings, cause, size))
+    for (const struct setting *setting = setting_table; setting->name; setting++) {
+        const char *text = getenv(setting->name);
+        if (!settings_parse(setting->name, text ? text : "", &settings, cause, size))
             return false;
     }
     return true;

@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum route_kind { ROUTE_AUTO, ROUTE_STAGED, ROUTE_SINGLE_COPY, ROUTE_MAPPED, ROUTE_NETWORK };
 
@@ -14,9 +15,21 @@ struct settings {
     enum { PLACE_AUTO, PLACE_INHERIT, PLACE_LISTED } placement;
     cpu_set_t progress_cpus; /* with PLACE_LISTED */
     bool gpu_direct;
+    const char *devices; /* as typed, or NULL */
+    bool show_routes;
+    uint64_t watchdog_ns; /* 0 for off */
+    const char *trace;    /* a file name, or NULL for off */
 };
 
 extern struct settings settings;
+
+struct setting {
+    const char *name, *fallback, *values, *help;
+    bool (*parse)(const char *text, struct settings *into);
+};
+
+/* Drives parsing, partix-info and docs/settings.md. The last entry has no name. */
+extern const struct setting setting_table[];
 
 /* Reads the environment. On a bad value, returns false and says why. */
 bool settings_read(char *cause, size_t size);
