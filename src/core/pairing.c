@@ -56,10 +56,12 @@ bool pairing_init(struct partix_request *request)
 void pairing_report(struct partix_request *request)
 {
     struct link *link = &request->link;
+    if (!link_failed_here(link))
+        return;
     /* Only the handshake can carry a failure that comes before the first round. */
-    if (link_failed(link) && link->round == 0)
+    if (!link->route && link->round == 0)
         pair_begin_round(request);
-    if (link->peer_id && !request->failure_sent && link_failed(link) && link->failed_here) {
+    if (link->peer_id && !request->failure_sent) {
         request->failure_sent = true;
         pairing_post(request, LETTER_FAIL, link->last_good, &link->failure, sizeof link->failure);
     }

@@ -69,10 +69,10 @@ static void undo(struct link *link)
             shm_detach(&link->copy.place);
         free((void *)link->copy.theirs.layout);
     }
-    if (link->channel && link->sends)
-        shm_detach(&link->channel_place);
-    else if (link->channel)
+    if (link->channel && !link->sends)
         shm_free(link->channel);
+    else if (link->channel && link->peer != wire.rank)
+        shm_detach(&link->channel_place);
     wire.peers[link->peer].staging -= link->charge;
     link->reaches_peer = false;
     link->channel = NULL;
@@ -178,7 +178,9 @@ enum route_kind route_accept(struct link *link, const struct plan *plan, const s
     learn_shape(link, theirs);
     link->network.window = plan->window;
     link->channel_place = plan->channel;
-    link->channel = shm_attach(&plan->channel);
+    /* One address for both sides: C orders atomics by address, and a second mapping has another. */
+    link->channel =
+        link->peer == wire.rank ? link_find(link->peer_id)->channel : shm_attach(&plan->channel);
     if (link->channel && kind == ROUTE_STAGED) {
         staged_plan(link);
         return kind;

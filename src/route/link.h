@@ -110,6 +110,13 @@ static inline bool link_failed(const struct link *link)
     return last_good != UINT64_MAX && (link->round > last_good || link->failed_here);
 }
 
+/* Unlike link_failed it does not read the round, and so needs no guard. */
+static inline bool link_failed_here(const struct link *link)
+{
+    return atomic_load_explicit(&link->last_good, memory_order_acquire) != UINT64_MAX &&
+           link->failed_here;
+}
+
 /* Counts part of the span as received in this round. */
 void link_tally(struct link *link, uint64_t position, uint64_t length);
 
