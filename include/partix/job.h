@@ -35,6 +35,12 @@ struct partix_job {
     enum partix_scope scope;
 };
 
+/* The engine refuses later rounds. The margin is for kernels that run ahead of it. */
+PARTIX_INLINE uint64_t partix_job_last_round(const struct partix_job *job)
+{
+    return (UINT64_MAX >> job->shift) / 16 * 15;
+}
+
 /* Acquires the partition's bytes; pairs with the fence in partix_job_account. */
 PARTIX_INLINE bool partix_job_copied(const struct partix_job *job, int partition, uint64_t round)
 {
