@@ -41,12 +41,13 @@ PARTIX_INLINE uint64_t partix_job_last_round(const struct partix_job *job)
     return (UINT64_MAX >> job->shift) / 16 * 15;
 }
 
-/* Acquires the partition's bytes; pairs with the fence in partix_job_account. */
+/* Acquires [pieces]: the partition's bytes. */
 PARTIX_INLINE bool partix_job_copied(const struct partix_job *job, int partition, uint64_t round)
 {
     return partix_reached(&job->copied[partition], (round << job->shift) + job->pieces);
 }
 
+/* Acquires [job]: all the bytes. */
 PARTIX_INLINE bool partix_job_done(const struct partix_job *job, uint64_t round)
 {
     return partix_reached(job->done, (round << job->shift) + (uint64_t)job->partitions);
@@ -62,7 +63,7 @@ PARTIX_INLINE uint64_t partix_team_pieces(enum partix_team team)
     return team == PARTIX_BLOCK ? 32 : team == PARTIX_WARP ? 4 : 1;
 }
 
-/* Releases the pieces that the leader's team has copied. */
+/* Releases [pieces] that the leader's team has copied. The last team acquires [pieces] of all. */
 PARTIX_INLINE void partix_job_account(const struct partix_job *job, int partition, uint64_t round,
                                       uint64_t pieces)
 {
@@ -75,14 +76,16 @@ PARTIX_INLINE void partix_job_account(const struct partix_job *job, int partitio
         partix_raise(&job->copied[partition], zero, job->scope);
         if (partix_add(&job->copied[partition], pieces, job->scope) + pieces != zero + job->pieces)
             return;
-        partix_fence(job->scope); /* passes on the other teams' pieces, acquired by the add */
+        partix_fence(job->scope); /* passes on the other teams' pieces */
     }
     if (job->flags) {
+        /* Releases [mark]: the partition, in staging. */
         partix_release(&job->flags[partition], round * 4 + PARTIX_READY);
         return;
     }
     uint64_t *report = &job->reports[round % PARTIX_REPORTS],
              all = zero + (uint64_t)job->partitions;
+    /* Releases [job] by the fence above. The last team acquires [job] and releases [report]. */
     partix_raise(job->done, zero, job->scope);
     if (partix_add(job->done, 1, job->scope) + 1 == all)
         partix_release(report, round);
@@ -101,6 +104,7 @@ PARTIX_INLINE bool partix_job_carry(const struct partix_job *job, int partition,
         uint64_t ticket = 0;
         if (partix_leads(team)) {
             partix_raise(&job->claimed[partition], round << job->shift, job->scope);
+            /* Orders nothing: the caller has acquired the bytes. */
             ticket = partix_add(&job->claimed[partition], wanted, job->scope);
         }
         /* A late sweep can draw a ticket of a later round. That piece is then due, and its to do.

@@ -37,7 +37,8 @@ PARTIX_INLINE int partix_admit(const struct partix_view *view, int partition,
     return state->round ? MPI_SUCCESS : partix_refuse(view, PARTIX_INACTIVE, partition);
 }
 
-/* Leaves an offered partition to the receiver's pollers, or to a sweep by either host. */
+/* Leaves an offered partition to the receiver's pollers, or to a sweep by either host. Releases
+ * [help]: the offer. */
 PARTIX_INLINE void partix_leave(const struct partix_direct *direct, uint64_t round)
 {
     partix_release(&direct->notices->help[0], round);
@@ -63,8 +64,8 @@ PARTIX_INLINE int partix_plan_mark(const struct partix_view *view, int partition
     bool whole = view->staging.pieces <= at_once, able = view->copies && (willing || whole);
     uint64_t last = partix_raise(&view->marked[partition], state.round, PARTIX_GPU);
     if (!direct && !able) {
-        /* Publishes the partition; pairs with the engine's acquire of the flag. A second mark would
-         * store the same, so this need not wait for `last`. */
+        /* Releases [mark]: the partition. A second mark would store the same, so this need not wait
+         * for `last`. */
         uint64_t kind = view->request  ? PARTIX_BY_CPU
                         : view->copies ? PARTIX_IN_PLACE
                                        : PARTIX_READY;
@@ -79,7 +80,7 @@ PARTIX_INLINE int partix_plan_mark(const struct partix_view *view, int partition
     able = able && partix_grants(granted, state.round);
     if (able && whole)
         return PARTIX_PUSH_ALONE;
-    /* Releases the bytes to other teams; pairs with partix_direct_due. */
+    /* Releases [offer]: the partition, to other teams. */
     partix_fence(direct->job.scope);
     partix_store(&direct->offered[partition], state.round);
     if (!able)
@@ -156,7 +157,7 @@ PARTIX_INLINE int partix_contribute(const struct partix_view *view, int partitio
         partix_team_sync(team);
         bool last = false;
         if (partix_leads(team)) {
-            /* Each contributor releases its writes here, and the last acquires them all. */
+            /* Each releases [contribution], its writes, and the last acquires [contribution]. */
             uint64_t *count = &view->contributed[partition];
             partix_fence(PARTIX_GPU);
             last = partix_add(count, 1, PARTIX_GPU) + 1 >= (uint64_t)contributors;

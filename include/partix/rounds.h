@@ -43,6 +43,7 @@ PARTIX_INLINE uint64_t partix_find_work(const struct partix_view *view,
                    (!view->sends || partix_grants(partix_load(direct->granted), round));
         return due ? partix_sight_of(PARTIX_CARRY_DIRECT, partition) : (uint64_t)PARTIX_NOT_YET;
     }
+    /* Acquires [arrival]: the partition, in staging. */
     bool due = partix_job_open(&view->staging, partition, round) &&
                partix_reached(&view->flags[partition], round * 4 + PARTIX_IN_PLACE);
     return due ? partix_sight_of(PARTIX_CARRY_STAGED, partition) : (uint64_t)PARTIX_NOT_YET;
@@ -69,7 +70,7 @@ PARTIX_INLINE uint64_t partix_look_round(const struct partix_view *view, struct 
         partix_note(view, outcome, state);
         if (state->failed || outcome / 4 < round)
             return PARTIX_NOT_YET;
-        partix_acquired(&view->board->outcome); /* the engine has let go of the buffer */
+        partix_acquired(&view->board->outcome); /* acquires [outcome]: the buffer */
         return PARTIX_ARRIVED;
     }
     const struct partix_job *job = direct ? &direct->job : &view->staging;
@@ -101,8 +102,8 @@ PARTIX_INLINE bool partix_drain(const struct partix_view *view, struct partix_st
     }
 }
 
-/* Starts the state's round. The fence releases this side's accesses to the buffer in the last round
- * to whoever writes it next: the engine, or on the direct route the sender's kernel. */
+/* Starts the state's round. A receive releases [started] and [grant]: its accesses to the buffer in
+ * the last round, to the engine or on the direct route to the sender's kernel. */
 PARTIX_INLINE void partix_begin_round(const struct partix_view *view, struct partix_state state)
 {
     const struct partix_direct *direct = partix_direct_in(view, state);

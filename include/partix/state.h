@@ -29,7 +29,7 @@ PARTIX_INLINE int partix_refuse(const struct partix_view *view, enum partix_misu
 {
     if (partix_raise(&partix_counters_of(view)->failed, 1, PARTIX_GPU) == 0) {
         partix_store(&view->board->misuse, (uint64_t)(uint32_t)partition << 8 | (uint64_t)cause);
-        partix_fence(PARTIX_SYSTEM); /* the engine sees it before any later flag of this thread */
+        partix_fence(PARTIX_SYSTEM); /* releases [misuse] ahead of this thread's later flags */
     }
     return partix_misuse_class(cause);
 }
@@ -45,8 +45,9 @@ PARTIX_INLINE struct partix_state partix_known(const struct partix_view *view, u
     return state;
 }
 
-/* The direct route, if the round takes it. Its description has cache lines of its own, which nobody
- * reads before `direct_from` is set, so no cache can hold an older copy. */
+/* The direct route, if the round takes it. Acquires [direct-route] without a fence: the description
+ * has cache lines of its own, which nobody reads before `direct_from` is set, so no cache can hold
+ * an older copy. */
 PARTIX_INLINE const struct partix_direct *partix_direct_in(const struct partix_view *view,
                                                            struct partix_state state)
 {
@@ -63,7 +64,7 @@ PARTIX_INLINE void partix_note(const struct partix_view *view, uint64_t outcome,
         partix_store(&counters->failed, 1);
         state->failed = true;
     } else if ((outcome & PARTIX_MOVED) && view->copies && !state->direct_from) {
-        /* Pairs with the engine's release of the outcome. Racing callers write equal words. */
+        /* Acquires [outcome] and releases [direct-route]. Racing callers write equal words. */
         partix_acquired(&view->board->outcome);
         const uint64_t *from = (const uint64_t *)(const void *)&view->board->direct;
         uint64_t *to = (uint64_t *)(void *)&counters->direct;
@@ -108,7 +109,7 @@ PARTIX_INLINE uint64_t partix_ask_host(const struct partix_view *view, struct pa
     for (uint16_t needed = (uint16_t)((asking + 3) / 2 * 2);;) {
         if (asking % 2 == 0 && partix_raise(&counters->asking, asking + 1, PARTIX_GPU) == asking) {
             uint64_t round = partix_read_board(view, state);
-            partix_fence(PARTIX_GPU); /* releases what was noted */
+            partix_fence(PARTIX_GPU); /* releases [answer]: what was noted */
             partix_store(&counters->answer, round << 16 | (uint16_t)(asking + 2));
             partix_store(&counters->asking, asking + 2);
             return round;
@@ -116,7 +117,7 @@ PARTIX_INLINE uint64_t partix_ask_host(const struct partix_view *view, struct pa
         asking = partix_load(&counters->asking);
         uint64_t answer = partix_load(&counters->answer);
         if ((int16_t)(uint16_t)(answer - needed) >= 0) {
-            partix_acquired(&counters->answer);
+            partix_acquired(&counters->answer); /* acquires [answer] */
             *state = partix_known(view, state->round);
             return answer >> 16;
         }
@@ -134,9 +135,8 @@ PARTIX_INLINE bool partix_update(const struct partix_view *view, struct partix_s
     return state->round != 0;
 }
 
-/* Whether a value of `granted` lets the sender write. The writes depend on that load, and a GPU
- * does not speculate, so they follow the receiver's release in partix_begin_round or on the host.
- */
+/* Whether a value of `granted` lets the sender write. Acquires [grant] without a fence: the writes
+ * depend on that load, and a GPU does not speculate. */
 PARTIX_INLINE bool partix_grants(uint64_t granted, uint64_t round)
 {
     return granted >= round && granted != PARTIX_CLOSED;
