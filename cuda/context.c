@@ -5,6 +5,7 @@
 #include "base/util.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Giving memory back synchronises the device, so this much is kept for later requests. */
@@ -14,21 +15,32 @@ extern const unsigned long long partix_kernels[]; /* the fat binary of kernels.c
 
 struct driver driver;
 static bool driver_loaded;
+static char driver_fault[160];
 static struct gpu *gpus;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* cuda.h maps each name to the version of the function that it declares. */
 #define SYMBOL(name) #name
-#define RESOLVE(name) complete &= (*(void **)&driver.name = dlsym(library, SYMBOL(name))) != NULL;
+#define RESOLVE(name) *(void **)&driver.name = resolve(library, SYMBOL(name));
+
+static void *resolve(void *library, const char *name)
+{
+    void *function = dlsym(library, name);
+    if (!function && !*driver_fault)
+        (void)snprintf(driver_fault, sizeof driver_fault,
+                       "the CUDA driver is too old or broken: it lacks %s", name);
+    return function;
+}
 
 static void load_driver(void)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    if (!library)
+    if (!library) {
+        (void)snprintf(driver_fault, sizeof driver_fault, "no CUDA driver loads: %s", dlerror());
         return;
-    bool complete = true;
+    }
     DRIVER_FUNCTIONS(RESOLVE)
-    driver_loaded = complete;
+    driver_loaded = !*driver_fault;
 }
 
 static bool have_driver(void)
@@ -36,6 +48,35 @@ static bool have_driver(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_driver);
     return driver_loaded;
+}
+
+const char *gpu_explain(int error)
+{
+    const char *text = NULL;
+    if (error == CUDA_ERROR_STUB_LIBRARY) /* which cannot say so itself */
+        return "the CUDA driver is the toolkit's stub";
+    if (error == CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER && *driver_fault)
+        return driver_fault;
+    driver.cuGetErrorString((CUresult)error, &text);
+    return text ? text : "unknown error";
+}
+
+struct gpu_survey gpu_survey(void)
+{
+    struct gpu_survey survey = {.absence = driver_fault};
+    if (!have_driver())
+        return survey;
+    int version = 0, count = 0;
+    if (driver.cuDriverGetVersion(&version) == CUDA_SUCCESS)
+        survey.driver_version = version;
+    CUresult result = driver.cuInit(0);
+    if (!result)
+        result = driver.cuDeviceGetCount(&count);
+    if (!result && count == 0)
+        result = CUDA_ERROR_NO_DEVICE;
+    survey.count = result ? 0 : count;
+    survey.absence = result ? gpu_explain((int)result) : NULL;
+    return survey;
 }
 
 CUstreamCaptureMode gpu_enter(struct gpu *gpu)
@@ -162,8 +203,7 @@ static int gpu_of_context(CUcontext context, struct gpu **found)
     return error;
 }
 
-/* The runtime API works in a device's primary context. */
-static int gpu_of_ordinal(int ordinal, struct gpu **gpu)
+int gpu_of_ordinal(int ordinal, struct gpu **gpu)
 {
     CUdevice device;
     CUcontext context = NULL;
@@ -184,10 +224,13 @@ int gpu_of_pointer(const void *address, struct gpu **gpu)
                                    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
     void *values[] = {&type, &managed, &context, &ordinal};
     /* It fails in a process that has not initialised CUDA, and so has no device memory. */
-    if (!have_driver() ||
+    bool whole = have_driver();
+    if (!driver.cuPointerGetAttributes ||
         driver.cuPointerGetAttributes(LENGTH(names), names, values, (CUdeviceptr)address) ||
         (type != CU_MEMORYTYPE_DEVICE && !managed))
         return 0;
+    if (!whole)
+        return CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER;
     /* Memory from a pool or from cuMemCreate belongs to no context. */
     return context ? gpu_of_context(context, gpu) : gpu_of_ordinal(ordinal, gpu);
 }

@@ -20,6 +20,7 @@
     X(cuModuleLoadData) X(cuModuleGetFunction) X(cuLaunchKernel)                                   \
     X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuEventDestroy)                      \
     X(cuUserObjectCreate) X(cuUserObjectRelease) X(cuGraphRetainUserObject)                        \
+    X(cuDriverGetVersion) X(cuDeviceGetName) X(cuDeviceTotalMem) X(cuCtxSetCurrent)                \
     X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle)
 /* clang-format on */
 
@@ -44,6 +45,9 @@ struct gpu {
 CUstreamCaptureMode gpu_enter(struct gpu *gpu);
 int gpu_leave(CUstreamCaptureMode mode, CUresult result);
 
+const char *gpu_explain(int error);
+struct gpu_survey gpu_survey(void);
+int gpu_of_ordinal(int ordinal, struct gpu **gpu);
 int gpu_of_pointer(const void *address, struct gpu **gpu);
 int gpu_current(bool initialise, struct gpu **gpu);
 int gpu_load_kernels(struct gpu *gpu);

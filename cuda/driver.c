@@ -6,11 +6,9 @@
 
 #include <string.h>
 
-static const char *explain(int error)
+static void make_current(struct gpu *gpu)
 {
-    const char *text = NULL;
-    driver.cuGetErrorString((CUresult)error, &text);
-    return text ? text : "unknown error";
+    driver.cuCtxSetCurrent(gpu->context);
 }
 
 static void *allocate(struct gpu *gpu, uint64_t size)
@@ -139,6 +137,36 @@ static struct gpu_identity identity(struct gpu *gpu)
     return identity_of(gpu->device);
 }
 
+static int describe(int ordinal, struct gpu_info *info)
+{
+    int mode = 0, same_addresses = 0;
+    const struct {
+        CUdevice_attribute name;
+        int *value;
+    } attributes[] = {
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &info->major},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &info->minor},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, &mode},
+        {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, &same_addresses}};
+    CUdevice device;
+    size_t bytes = 0;
+    CUresult result = driver.cuDeviceGet(&device, ordinal);
+    for (size_t i = 0; i < LENGTH(attributes) && !result; i++)
+        result = driver.cuDeviceGetAttribute(attributes[i].value, attributes[i].name, device);
+    if (!result)
+        result = driver.cuDeviceGetName(info->name, sizeof info->name, device);
+    if (!result)
+        result = driver.cuDeviceTotalMem(&bytes, device);
+    if (result)
+        return (int)result;
+    info->identity = identity_of(device);
+    info->bytes = bytes;
+    info->unusable = mode == CU_COMPUTEMODE_PROHIBITED ? "its compute mode is prohibited"
+                     : !same_addresses ? "it cannot use the host's addresses of pinned memory"
+                                       : NULL;
+    return 0;
+}
+
 static bool reaches(struct gpu *gpu, const struct gpu_identity *wanted)
 {
     int count = 0, atomics = 0;
@@ -200,9 +228,13 @@ static void close_import(struct gpu *gpu, char *base)
 }
 
 const struct gpu_calls gpu_calls = {
+    .survey = gpu_survey,
+    .describe = describe,
+    .of_ordinal = gpu_of_ordinal,
+    .make_current = make_current,
     .of_pointer = gpu_of_pointer,
     .current = gpu_current,
-    .explain = explain,
+    .explain = gpu_explain,
     .load_kernels = gpu_load_kernels,
     .allocate = allocate,
     .allocate_pinned = allocate_pinned,

@@ -37,7 +37,29 @@ struct gpu_export {
     uint64_t offset;
 };
 
+struct gpu_survey {
+    int driver_version;  /* the CUDA version, as 13000 for 13.0; 0 without a driver */
+    int count;           /* of the GPUs that this process sees */
+    const char *absence; /* why that is 0, or NULL */
+};
+
+struct gpu_info {
+    char name[128];
+    struct gpu_identity identity;
+    int major, minor; /* compute capability */
+    uint64_t bytes;
+    const char *unusable; /* why partix cannot use it, or NULL */
+};
+
 struct gpu_calls {
+    /* These two create no context. The first initialises the driver, and works in any build. */
+    struct gpu_survey (*survey)(void);
+    int (*describe)(int ordinal, struct gpu_info *info);
+
+    /* A device's primary context, in which the runtime API works. */
+    int (*of_ordinal)(int ordinal, struct gpu **gpu);
+    void (*make_current)(struct gpu *gpu);
+
     /* The context of device or managed memory. NULL for any other address. */
     int (*of_pointer)(const void *address, struct gpu **gpu);
 

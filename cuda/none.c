@@ -15,4 +15,9 @@ static int current(bool initialise, struct gpu **gpu)
     return of_pointer(NULL, gpu);
 }
 
-const struct gpu_calls gpu_calls = {.of_pointer = of_pointer, .current = current};
+static struct gpu_survey survey(void)
+{
+    return (struct gpu_survey){.absence = "partix was built without CUDA"};
+}
+
+const struct gpu_calls gpu_calls = {.survey = survey, .of_pointer = of_pointer, .current = current};

@@ -18,6 +18,7 @@
 #include <mpi.h>
 
 #include <partix/config.h>
+#include <partix/devices.h>
 #include <partix/flags.h>
 
 #ifdef __cplusplus

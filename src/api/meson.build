@@ -1,6 +1,7 @@
 sources += files(
   'comm.c',
   'completion.c',
+  'devices.c',
   'init.c',
   'memory.c',
   'partitions.c',

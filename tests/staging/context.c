@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* One device, its primary context, its module, and the rules for entering the driver. */
+/* The devices, their primary contexts, the module, and the rules for entering the driver. */
 #include "standin.h"
 
 #include <pthread.h>
@@ -10,12 +10,11 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-enum { STACK_DEPTH = 8 };
+enum { STACK_DEPTH = 8, MAX_DEVICES = 256 };
 
 static struct CUctx_st {
-    unsigned long long id;
-} context = {1};
-struct CUctx_st *const primary_context = &context;
+    atomic_bool created;
+} contexts[MAX_DEVICES];
 
 static atomic_bool initialised;
 static pthread_mutex_t driver_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -42,11 +41,32 @@ static void refuse_progress_thread(const char *name)
     REQUIRE(strcmp(thread, "partix") != 0, "%s is called on the progress thread", name);
 }
 
+/* A letter for each device, which is its identity. One that is '-' is prohibited. */
+static const char *devices(void)
+{
+    const char *letters = getenv("STANDIN_GPUS");
+    REQUIRE(!letters || strlen(letters) <= MAX_DEVICES, "too many devices");
+    return letters ? letters : "a";
+}
+
+int standin_contexts(void)
+{
+    int count = 0;
+    for (int device = 0; device < MAX_DEVICES; device++)
+        count += contexts[device].created;
+    return count;
+}
+
 void context_bind(void)
 {
     initialised = true;
     if (depth == 0)
-        stack[depth++] = primary_context;
+        cuDevicePrimaryCtxRetain(&stack[depth++], 0);
+}
+
+CUcontext context_current(void)
+{
+    return depth ? stack[depth - 1] : NULL;
 }
 
 void call_begin(const char *name, enum call_kind kind)
@@ -69,7 +89,13 @@ void call_end(void)
 CUresult cuInit(unsigned flags)
 {
     initialised = true;
-    return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+    return flags ? CUDA_ERROR_INVALID_VALUE : *devices() ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
+
+CUresult cuDriverGetVersion(int *driverVersion)
+{
+    *driverVersion = CUDA_VERSION;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGetErrorString(CUresult error, const char **pStr)
@@ -81,9 +107,9 @@ CUresult cuGetErrorString(CUresult error, const char **pStr)
 static CUresult check_device(const char *name, CUdevice device)
 {
     refuse_progress_thread(name);
-    return !initialised  ? CUDA_ERROR_NOT_INITIALIZED
-           : device != 0 ? CUDA_ERROR_INVALID_DEVICE
-                         : CUDA_SUCCESS;
+    return !initialised                          ? CUDA_ERROR_NOT_INITIALIZED
+           : (size_t)device >= strlen(devices()) ? CUDA_ERROR_INVALID_DEVICE
+                                                 : CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal)
@@ -94,23 +120,54 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal)
 
 CUresult cuDeviceGetCount(int *count)
 {
-    *count = 1;
+    *count = (int)strlen(devices());
     return check_device(__func__, 0);
 }
 
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice dev)
 {
-    *uuid = (CUuuid){"stand-in"};
+    CUresult result = check_device(__func__, dev);
+    if (!result)
+        *uuid = (CUuuid){{devices()[dev]}};
+    return result;
+}
+
+CUresult cuDeviceGetName(char *name, int len, CUdevice dev)
+{
+    snprintf(name, (size_t)len, "a host stand-in, not a GPU");
     return check_device(__func__, dev);
+}
+
+CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev)
+{
+    *bytes = (size_t)1 << 30;
+    return check_device(__func__, dev);
+}
+
+static int attribute_of(CUdevice device, CUdevice_attribute attribute)
+{
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM:
+        return 1;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+        return MULTIPROCESSORS;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+        return 9;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+        return 0;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
+        return devices()[device] == '-' ? CU_COMPUTEMODE_PROHIBITED : CU_COMPUTEMODE_DEFAULT;
+    default:
+        standin_abort("device attribute %d is not modelled", attribute);
+    }
 }
 
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
 {
-    REQUIRE(attrib == CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM ||
-                attrib == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
-            "device attribute %d is not modelled", attrib);
-    *pi = attrib == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? MULTIPROCESSORS : 1;
-    return check_device(__func__, dev);
+    CUresult result = check_device(__func__, dev);
+    if (!result)
+        *pi = attribute_of(dev, attrib);
+    return result;
 }
 
 /* It takes two different devices. */
@@ -124,19 +181,29 @@ CUresult cuDeviceGetP2PAttribute(int *value, CUdevice_P2PAttribute attrib, CUdev
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 {
-    *pctx = primary_context;
-    return check_device(__func__, dev);
+    CUresult result = check_device(__func__, dev);
+    if (!result) {
+        *pctx = &contexts[dev];
+        contexts[dev].created = true;
+    }
+    return result;
+}
+
+CUresult cuCtxSetCurrent(CUcontext ctx)
+{
+    depth -= depth > 0;
+    return cuCtxPushCurrent(ctx);
 }
 
 CUresult cuCtxGetCurrent(CUcontext *pctx)
 {
-    *pctx = depth ? stack[depth - 1] : NULL;
+    *pctx = context_current();
     return check_device(__func__, 0);
 }
 
 CUresult cuCtxPushCurrent(CUcontext ctx)
 {
-    REQUIRE(ctx == primary_context && depth < STACK_DEPTH, "a bad or unbalanced push");
+    REQUIRE(ctx && ctx->created && depth < STACK_DEPTH, "a bad or unbalanced push");
     stack[depth++] = ctx;
     return check_device(__func__, 0);
 }
@@ -150,13 +217,13 @@ CUresult cuCtxPopCurrent(CUcontext *pctx)
 
 CUresult cuCtxGetDevice(CUdevice *device)
 {
-    *device = 0;
+    *device = depth ? (CUdevice)(context_current() - contexts) : 0;
     return depth ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 CUresult cuCtxGetId(CUcontext ctx, unsigned long long *ctxId)
 {
-    *ctxId = ctx->id;
+    *ctxId = (unsigned long long)(ctx - contexts) + 1;
     return check_device(__func__, 0);
 }
 
@@ -187,11 +254,11 @@ static void answer(CUpointer_attribute attribute, const struct region *region, v
         *(unsigned *)value = kind == REGION_MANAGED;
         break;
     case CU_POINTER_ATTRIBUTE_CONTEXT:
-        *(CUcontext *)value =
-            kind == REGION_PAGEABLE || kind == REGION_POOL ? NULL : primary_context;
+        *(CUcontext *)value = kind == REGION_POOL ? NULL : region->context;
         break;
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
-        *(int *)value = kind == REGION_PAGEABLE ? CU_DEVICE_INVALID : 0;
+        *(int *)value =
+            kind == REGION_PAGEABLE ? CU_DEVICE_INVALID : (int)(region->context - contexts);
         break;
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
         *(unsigned *)value = kind == REGION_DEVICE;

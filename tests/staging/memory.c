@@ -83,6 +83,7 @@ static void add(struct region region)
 {
     pthread_mutex_lock(&mutex);
     REQUIRE(table.count < MAX_REGIONS, "too many allocations; is there a leak?");
+    region.context = context_current();
     protect(&region);
     table.regions[table.count++] = region;
     version = ++table.version;
@@ -112,7 +113,7 @@ static struct region map(enum region_kind kind, int fd, size_t size)
     char *base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     char *alias = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     REQUIRE(base != MAP_FAILED && alias != MAP_FAILED, "cannot map %zu bytes", size);
-    return (struct region){kind, base, alias, size, fd, 1, inode_of(fd)};
+    return (struct region){kind, base, alias, size, fd, 1, inode_of(fd), NULL};
 }
 
 static void unmap(struct region region)

@@ -84,3 +84,5 @@ mpi_tests += staging_test + {'name': 'staging-halo', 'command': staging_halo, 'r
                              'args': halo_run + ['--gpu-ranks', '2']}
 mpi_tests += staging_test + {'name': 'staging-halo-cpu-peer', 'command': staging_halo,
                              'args': halo_run + ['--gpu-ranks', '1']}
+
+subdir('scan')

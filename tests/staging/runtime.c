@@ -53,7 +53,10 @@ cudaError_t cudaGetDeviceCount(int *count)
 
 cudaError_t cudaSetDevice(int device)
 {
-    return ON_DRIVER(cuDeviceGet(&device, device));
+    CUcontext context;
+    cuInit(0);
+    CUresult result = cuDevicePrimaryCtxRetain(&context, device);
+    return (cudaError_t)(result ? result : cuCtxSetCurrent(context));
 }
 
 cudaError_t cudaGetDevice(int *device)

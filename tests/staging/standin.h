@@ -24,8 +24,11 @@ __attribute__((noreturn, format(printf, 1, 2))) void standin_abort(const char *f
 
 /* ---- context.c: what every call goes through ---- */
 
-extern struct CUctx_st *const primary_context;
+/* STANDIN_GPUS in the environment lists the devices; the default is one. They share everything
+ * but their identities and contexts. */
 void context_bind(void);
+CUcontext context_current(void);
+int standin_contexts(void); /* how many have been created */
 
 /* A call holds the driver's one lock. A stalling call first waits for all streams, and so keeps
  * every other thread out of the driver for as long as a kernel spins. */
@@ -51,6 +54,7 @@ struct region {
     size_t size;
     int fd, opens;
     uint64_t inode;
+    CUcontext context;
 };
 
 struct region region_at(const void *address);
