@@ -100,7 +100,9 @@ static uint64_t take_turn(struct pace *pace, bool *armed)
 
     bool caller_polled = caller_polls != pace->seen_polls;
     pace->seen_polls = caller_polls;
-    if (worked && !caller_polled)
+    /* UCX signals only new events, so it is armed only after a poll that found none. This turn may
+     * have left UCX out, or have posted a letter to this rank. */
+    if (!caller_polled && (worked || wire_progress() || engine_read_letters()))
         return 0;
     uint64_t nap = longest_nap();
     if (left_behind || pressing(nap))
