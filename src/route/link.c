@@ -26,7 +26,7 @@ bool link_register(struct link *link)
     }
     struct entry *entry = &entries[first_free];
     entry->link = link;
-    entry->generation = entry->generation % UINT32_MAX + 1;
+    entry->generation++;
     link->id = (uint64_t)entry->generation << 32 | first_free;
     first_free = entry->next_free;
     return true;
@@ -36,6 +36,9 @@ void link_unregister(struct link *link)
 {
     uint32_t index = (uint32_t)link->id;
     entries[index].link = NULL;
+    /* A peer may keep an id for good, in a tombstone. So an index that runs out of them retires. */
+    if (entries[index].generation == UINT32_MAX)
+        return;
     entries[index].next_free = first_free;
     first_free = index;
 }
