@@ -158,7 +158,7 @@ static uint64_t carry(struct link *link, uint64_t end)
     bool claimed = from < end;
     if (claimed && !move(link, from - link->copy.base, to - link->copy.base)) {
         /* The piece is lost: take the claim back, and let nobody claim again. */
-        atomic_store(&channel->claimed, ABORTED | link->copy.base);
+        atomic_exchange(&channel->claimed, ABORTED | link->copy.base);
         claimed = false;
     }
     link->pieces += claimed;
