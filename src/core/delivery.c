@@ -59,9 +59,11 @@ static bool help_is_due(struct trigger *trigger, bool urgent)
         trigger->help_since = now;
     if (!urgent && direct && now - trigger->help_since < HELP_DELAY_NS)
         return false;
-    /* Cleared before the sweep, so a mark that the sweep misses asks again. */
-    partix_store(&notices->help[link->sends], 0);
-    atomic_thread_fence(memory_order_seq_cst);
+    /* Cleared before the sweep, so a mark that the sweep misses asks again. Kernels may have gone
+     * on meanwhile, and what they ask for a later round must stay. */
+    uint64_t asked = link->round;
+    __atomic_compare_exchange_n(&notices->help[link->sends], &asked, 0, false, __ATOMIC_SEQ_CST,
+                                __ATOMIC_SEQ_CST);
     trigger->help_since = 0;
     return true;
 }
