@@ -144,6 +144,10 @@ static void begin_round(struct trigger *trigger, uint64_t started)
         link->round = started;
     else
         pair_begin_round(trigger->request);
+    if (trigger->staged && trigger_has_kernels(trigger) &&
+        UNLIKELY(started > partix_job_last_round(&trigger->device->image.staging)))
+        link_fail(link, started - 1, true, MPI_ERR_OTHER,
+                  "the request has used up the rounds that the GPU can count; create it anew");
     trigger->low = 0;
     trigger->shown_parts = 0;
     trigger->staged_parts = trigger->landed_parts = trigger->swept_parts = trigger->help_since = 0;
