@@ -51,9 +51,9 @@ typedef struct CUstream_st *partix_stream;
 PARTIX_API int MPIX_Init(void);
 PARTIX_API int MPIX_Finalize(void);
 
-/* Memory that ranks on one host copy to and from directly. It is a shared mapping, so a forked
- * child shares it too; otherwise it is ordinary memory. MPIX_Free_mem also takes what MPI_Alloc_mem
- * returned. */
+/* Memory that ranks on one host copy to and from directly. What a forked child writes there
+ * stays its own, but it may see the parent's later writes. MPIX_Free_mem also takes what
+ * MPI_Alloc_mem returned. */
 PARTIX_API int MPIX_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr);
 PARTIX_API int MPIX_Free_mem(void *base);
 

@@ -37,6 +37,9 @@ bool heap_free(struct heap *heap, void *block);
 /* Finds the slab that holds an address. */
 bool heap_find(struct heap *heap, const void *address, struct slab *slab);
 
+/* The caller holds the mutex. */
+void heap_each_slab(struct heap *heap, void (*visit)(const struct slab *slab));
+
 /* Returns free slabs to the source, largest first, until at most `keep` bytes of them are left. */
 void heap_trim(struct heap *heap, uint64_t keep);
 

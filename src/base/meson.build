@@ -3,7 +3,9 @@ sources += files(
   'error.c',
   'heap.c',
   'ranges.c',
+  'reserve.c',
   'settings.c',
   'shm.c',
+  'table.c',
   'thread.c',
 )

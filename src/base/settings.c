@@ -109,7 +109,7 @@ static bool scan_decimal(const char **text, double *number)
     return digits > 0;
 }
 
-static bool parse_watchdog(const char *text, struct settings *into)
+static bool parse_time(const char *text, uint64_t *time_ns)
 {
     static const struct {
         const char *name;
@@ -120,7 +120,7 @@ static bool parse_watchdog(const char *text, struct settings *into)
                  {"minutes", 60e9}, {"h", 3600e9}, {"hour", 3600e9}, {"hours", 3600e9}};
     const double shortest_ns = 1e6, longest_ns = 1000 * 3600e9;
 
-    into->watchdog_ns = 0;
+    *time_ns = 0;
     if (find_switch(text) == 0)
         return true;
     double number;
@@ -131,11 +131,21 @@ static bool parse_watchdog(const char *text, struct settings *into)
         double ns = number * units[i].ns + 0.5;
         if (spells(text, units[i].name) && (number == 0 || ns >= shortest_ns) &&
             ns < longest_ns + 1) {
-            into->watchdog_ns = (uint64_t)ns;
+            *time_ns = (uint64_t)ns;
             return true;
         }
     }
     return false;
+}
+
+static bool parse_watchdog(const char *text, struct settings *into)
+{
+    return parse_time(text, &into->watchdog_ns);
+}
+
+static bool parse_peer_timeout(const char *text, struct settings *into)
+{
+    return parse_time(text, &into->peer_timeout_ns);
 }
 
 /* Reads a CPU number and the spaces around it. */
@@ -194,6 +204,10 @@ const struct setting setting_table[] = {
      "Reports a request that has waited this long, and what it waits for. A bare number is in "
      "seconds.",
      parse_watchdog},
+    {"PARTIX_PEER_TIMEOUT", "5m", "off or a time from 1ms to 1000h such as 30, 0.5s, 500ms or 2m",
+     "Ends the job when a rank on another host has not answered for this long. A rank that "
+     "computes answers; turn it off to hold one in a debugger.",
+     parse_peer_timeout},
     {"PARTIX_TRACE", "off", "off, on or a file name",
      "Writes a trace that Perfetto opens. With on, the file is partix-trace.json.", parse_trace},
     {0},

@@ -17,8 +17,9 @@ struct settings {
     bool gpu_direct;
     const char *devices; /* as typed, or NULL */
     bool show_routes;
-    uint64_t watchdog_ns; /* 0 for off */
-    const char *trace;    /* a file name, or NULL for off */
+    uint64_t watchdog_ns;     /* 0 for off */
+    uint64_t peer_timeout_ns; /* 0 for off */
+    const char *trace;        /* a file name, or NULL for off */
 };
 
 extern struct settings settings;

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -21,7 +22,8 @@ static struct {
     pthread_mutex_t mutex;
     int fd;
     uint64_t size; /* Offsets are never reused, so a peer's mapping never shows another slab. */
-} file = {PTHREAD_MUTEX_INITIALIZER, -1, 0};
+    bool forked;   /* this is a child, which has no file */
+} file = {PTHREAD_MUTEX_INITIALIZER, -1, 0, false};
 
 /* The kernel would grant a sparse file of any size, and signals a file past its limit. */
 static bool affordable(uint64_t size)
@@ -32,11 +34,15 @@ static bool affordable(uint64_t size)
            getrlimit(RLIMIT_FSIZE, &limit) == 0 && file.size + size <= limit.rlim_cur;
 }
 
+static void watch_forks(void);
+
 static bool map_slab(struct heap *heap, struct slab *slab)
 {
     (void)heap;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
     pthread_mutex_lock(&file.mutex);
-    if (file.fd < 0)
+    if (file.fd < 0 && !file.forked)
         file.fd = memfd_create("partix", MFD_CLOEXEC);
     slab->tag = file.size;
     bool grown = file.fd >= 0 && affordable(slab->size) && fchmod(file.fd, 0600) == 0 &&
@@ -61,6 +67,43 @@ static void unmap_slab(struct heap *heap, const struct slab *slab)
 
 static struct heap shared = {
     .map = map_slab, .unmap = unmap_slab, .mutex = PTHREAD_MUTEX_INITIALIZER};
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&file.mutex);
+    pthread_mutex_lock(&shared.mutex);
+}
+
+static void after_fork(void)
+{
+    pthread_mutex_unlock(&shared.mutex);
+    pthread_mutex_unlock(&file.mutex);
+}
+
+/* Not through libc: UCX hooks mmap, and takes locks there that may have been held at the fork. */
+static void make_private(const struct slab *slab)
+{
+    if (syscall(SYS_mmap, slab->base, slab->size, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file.fd, slab->tag) == -1)
+        syscall(SYS_munmap, slab->base, slab->size);
+}
+
+/* What a child writes or frees must not reach the parent. */
+static void after_fork_in_child(void)
+{
+    if (!file.forked) {
+        heap_each_slab(&shared, make_private);
+        close(file.fd);
+        file.fd = -1;
+        file.forked = true;
+    }
+    after_fork();
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}
 
 void *shm_alloc(uint64_t size)
 {
@@ -96,7 +139,10 @@ static char *map_peer(const struct shm_place *place, uint64_t offset, uint64_t s
     char *base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
                       (off_t)(place->slab_offset + offset));
     close(fd);
-    return base == MAP_FAILED ? NULL : base;
+    if (base == MAP_FAILED)
+        return NULL;
+    madvise(base, size, MADV_DONTFORK);
+    return base;
 }
 
 struct attachment {

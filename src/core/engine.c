@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "core/engine.h"
 
+#include "core/liveness.h"
 #include "core/match.h"
 #include "core/pairing.h"
 #include "core/watch.h"
 #include "route/choose.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 _Alignas(CACHE_LINE) struct lock engine_lock;
@@ -17,8 +19,9 @@ void engine_open(bool threaded)
     network_open();
 }
 
-static void destroy(struct link *link)
+static void destroy(struct link *link, void *unused)
 {
+    (void)unused;
     struct partix_request *request = CONTAINER_OF(link, struct partix_request, link);
     route_release(link);
     link_unregister(link);
@@ -39,7 +42,7 @@ void engine_settle(struct partix_request *request)
     pairing_report(request);
     if (request->freed) {
         if ((!request->trigger || trigger_idle(request->trigger)) && pairing_close(request))
-            destroy(&request->link);
+            destroy(&request->link, NULL);
     } else if (!request->trigger && (request->no_peer || (route && route->passive)) &&
                request->guard == &engine_lock) {
         /* Hands the request over to its callers; pairs with the acquire in pair_enter. */
@@ -53,20 +56,39 @@ static struct partix_request *read_for_gpu(struct letter *letter)
 {
     struct partix_request *request = pairing_addressee(letter);
     struct trigger *trigger = request ? request->trigger : NULL;
-    if (trigger && trigger->staged) {
+    if (trigger && trigger->staged && !letter->cut) {
         direct_read(&trigger->direct, letter);
         trigger_poll(trigger);
     }
-    free(letter);
+    reserve_free(letter);
     return request;
+}
+
+static struct partix_request *read_letter(struct letter *letter)
+{
+    uint64_t kind = ((const struct envelope *)(void *)letter->body)->kind;
+    if (kind >= LETTER_GPU_OFFER)
+        return read_for_gpu(letter);
+    if (kind < LETTER_PING)
+        return pairing_read(letter);
+    liveness_read(letter);
+    reserve_free(letter);
+    return NULL;
+}
+
+static void report(struct link *link, void *unused)
+{
+    (void)unused;
+    pairing_report(CONTAINER_OF(link, struct partix_request, link));
 }
 
 bool engine_read_letters(void)
 {
     bool any = false;
+    if (UNLIKELY(network_take_failures()))
+        link_each(report, NULL);
     for (struct letter *letter; (letter = wire_collect()); any = true) {
-        bool for_gpu = ((const struct envelope *)(void *)letter->body)->kind >= LETTER_GPU_OFFER;
-        struct partix_request *request = for_gpu ? read_for_gpu(letter) : pairing_read(letter);
+        struct partix_request *request = read_letter(letter);
         if (request)
             engine_settle(request);
     }
@@ -82,9 +104,47 @@ bool engine_poll(bool with_wire)
     return worked;
 }
 
+static bool all_marked(const struct partix_request *request)
+{
+    int partition = 0;
+    while (partition < request->partitions &&
+           request->stamps[partition] == (uint8_t)request->link.round)
+        partition++;
+    return partition == request->partitions;
+}
+
+static void abandon(struct link *link, void *unused)
+{
+    (void)unused;
+    struct partix_request *request = CONTAINER_OF(link, struct partix_request, link);
+    struct trigger *trigger = request->trigger;
+    if (trigger)
+        trigger_poll(trigger);
+    bool active = trigger ? trigger_active(trigger) && trigger->completed < link->round
+                          : atomic_load_explicit(&request->active, memory_order_relaxed);
+    /* A send that lacks only its Wait still arrives. */
+    if (request->freed || request->no_peer || link->round == 0 ||
+        (active && link->sends && !trigger && all_marked(request)))
+        return;
+    link_fail(link, link->round - active, true, MPI_ERR_OTHER,
+              "MPI_Finalize was called %s round %" PRIu64, active ? "during" : "after",
+              link->round);
+    if (active && !trigger)
+        pair_abort(request);
+    pairing_report(request);
+}
+
+void engine_leave(void)
+{
+    liveness_set_leaving(true);
+    link_each(abandon, NULL);
+}
+
 void engine_close(void)
 {
+    liveness_set_leaving(false);
     match_close();
-    link_close_register(destroy);
+    link_each(destroy, NULL);
+    link_close_register();
     network_close();
 }

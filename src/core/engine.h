@@ -23,6 +23,9 @@ bool engine_read_letters(void);
 /* Brings a request's lock, its peer and its very existence in line with its state. */
 void engine_settle(struct partix_request *request);
 
+/* This rank is in MPI_Finalize. Fails what peers could still wait for. */
+void engine_leave(void);
+
 /* Frees all requests. */
 void engine_close(void);
 

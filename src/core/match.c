@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "core/match.h"
 
-#include <search.h>
-#include <stdlib.h>
-#include <string.h>
+#include "base/reserve.h"
+#include "base/table.h"
+#include "route/wire.h"
 
 enum { RECEIVES, SENDS };
 
@@ -12,30 +12,31 @@ struct send_name {
 };
 
 struct match_entry {
+    struct table_node node; /* in `sends`, for a send that is not buried */
     struct send_name name;
     TAILQ_ENTRY(match_entry) order;
     struct queue *queue;
     struct match_entry *opposite;
-    void *owner; /* once started */
-    bool buried;
+    void *owner;         /* once started */
+    uint64_t tombstones; /* once buried; more than one only while it has no opposite */
 };
 
 struct queue {
+    struct table_node node;
     struct match_key key;
-    TAILQ_HEAD(, match_entry) sides[2];
+    TAILQ_HEAD(side, match_entry) sides[2];
     struct match_entry *unopposed; /* the first of those on the longer side */
 };
 
-static void *queues, *sends;
+static struct table queues = {.key_size = sizeof(struct match_key)};
+static struct table sends = {.key_size = sizeof(struct send_name)};
 
-static int compare_keys(const void *a, const void *b)
+static void *allocate(size_t size)
 {
-    return memcmp(a, b, sizeof(struct match_key));
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(struct send_name));
+    void *block = reserve_alloc(size);
+    if (!block)
+        wire_die("no memory is left for the record of inits");
+    return block;
 }
 
 static int side_of(const struct match_entry *entry)
@@ -43,51 +44,83 @@ static int side_of(const struct match_entry *entry)
     return entry->name.id ? SENDS : RECEIVES;
 }
 
+static struct side *list_of(const struct match_entry *entry)
+{
+    return &entry->queue->sides[side_of(entry)];
+}
+
 static struct queue *queue_for(const struct match_key *key)
 {
-    struct queue **found = tfind(key, &queues, compare_keys);
-    if (found)
-        return *found;
-    struct queue *queue = calloc(1, sizeof *queue);
-    if (!queue)
-        return NULL;
-    queue->key = *key;
-    TAILQ_INIT(&queue->sides[RECEIVES]);
-    TAILQ_INIT(&queue->sides[SENDS]);
-    if (tsearch(queue, &queues, compare_keys))
-        return queue;
-    free(queue);
-    return NULL;
+    struct queue *queue = table_find(&queues, key);
+    if (!queue) {
+        queue = allocate(sizeof *queue);
+        *queue = (struct queue){.key = *key};
+        TAILQ_INIT(&queue->sides[RECEIVES]);
+        TAILQ_INIT(&queue->sides[SENDS]);
+        table_add(&queues, &queue->node);
+    }
+    return queue;
 }
 
 static void drop_if_empty(struct queue *queue)
 {
     if (TAILQ_EMPTY(&queue->sides[RECEIVES]) && TAILQ_EMPTY(&queue->sides[SENDS])) {
-        tdelete(queue, &queues, compare_keys);
-        free(queue);
+        table_remove(&queues, &queue->node);
+        reserve_free(queue);
     }
+}
+
+static void discard(struct match_entry *entry)
+{
+    if (side_of(entry) == SENDS && !entry->tombstones)
+        table_remove(&sends, &entry->node);
+    TAILQ_REMOVE(list_of(entry), entry, order);
+    reserve_free(entry);
+}
+
+/* Leaves one tombstone of a run in `entry`, and puts the others behind it. */
+static void split_run(struct match_entry *entry)
+{
+    if (entry->tombstones > 1) {
+        struct match_entry *rest = allocate(sizeof *rest);
+        *rest = (struct match_entry){
+            .name = entry->name, .queue = entry->queue, .tombstones = entry->tombstones - 1};
+        entry->tombstones = 1;
+        TAILQ_INSERT_AFTER(list_of(entry), entry, rest, order);
+    }
+}
+
+/* Makes one run of an entry without an opposite and the next one, if both are tombstones. So a
+ * rank that only ever inits and frees takes no more and more memory. */
+static void join_run(struct match_entry *entry)
+{
+    struct match_entry *next = TAILQ_NEXT(entry, order);
+    if (entry->tombstones && next && next->tombstones) {
+        entry->tombstones += next->tombstones;
+        discard(next);
+    }
+}
+
+static void face(struct match_entry *one, struct match_entry *other)
+{
+    split_run(one);
+    split_run(other);
+    one->opposite = other;
+    other->opposite = one;
 }
 
 struct match_entry *match_add(const struct match_key *key, uint64_t send_id)
 {
     struct queue *queue = queue_for(key);
-    if (!queue)
-        return NULL;
-    struct match_entry *entry = malloc(sizeof *entry);
-    if (entry)
-        *entry =
-            (struct match_entry){.name = {(uint64_t)key->world_source, send_id}, .queue = queue};
-    if (!entry || (send_id && !tsearch(entry, &sends, compare_names))) {
-        free(entry);
-        drop_if_empty(queue);
-        return NULL;
-    }
-    TAILQ_INSERT_TAIL(&queue->sides[side_of(entry)], entry, order);
+    struct match_entry *entry = allocate(sizeof *entry);
+    *entry = (struct match_entry){.name = {(uint64_t)key->world_source, send_id}, .queue = queue};
+    if (send_id)
+        table_add(&sends, &entry->node);
+    TAILQ_INSERT_TAIL(list_of(entry), entry, order);
     if (!queue->unopposed) {
         queue->unopposed = entry;
     } else if (side_of(queue->unopposed) != side_of(entry)) {
-        entry->opposite = queue->unopposed;
-        entry->opposite->opposite = entry;
+        face(entry, queue->unopposed);
         queue->unopposed = TAILQ_NEXT(entry->opposite, order);
     }
     return entry;
@@ -96,62 +129,59 @@ struct match_entry *match_add(const struct match_key *key, uint64_t send_id)
 struct match_entry *match_find_send(int world_source, uint64_t send_id)
 {
     struct send_name name = {(uint64_t)world_source, send_id};
-    struct match_entry **found = tfind(&name, &sends, compare_names);
-    return found ? *found : NULL;
-}
-
-static void discard(struct match_entry *entry)
-{
-    if (side_of(entry) == SENDS)
-        tdelete(entry, &sends, compare_names);
-    TAILQ_REMOVE(&entry->queue->sides[side_of(entry)], entry, order);
-    free(entry);
-}
-
-static bool skips(const struct match_entry *entry)
-{
-    return entry->buried && entry->opposite->owner;
+    return table_find(&sends, &name);
 }
 
 /* Decides two entries that face each other, and moves both pointers on to the next two that will.
- * Returns whether a tombstone was skipped. */
+ * Returns whether tombstones were skipped. */
 static bool decide(struct match_entry *pair[2], match_handler *matched)
 {
-    struct match_entry *send = pair[SENDS], *receive = pair[RECEIVES];
-    send->opposite = receive;
-    receive->opposite = send;
-    if (skips(send) || skips(receive)) {
-        int side = skips(send) ? SENDS : RECEIVES;
-        struct match_entry *tombstone = pair[side];
-        pair[side] = TAILQ_NEXT(tombstone, order);
-        discard(tombstone);
-        return true;
+    for (int side = RECEIVES; side <= SENDS; side++) {
+        struct match_entry *skipped = pair[side];
+        if (skipped->tombstones && pair[!side]->owner) {
+            pair[side] = TAILQ_NEXT(skipped, order);
+            discard(skipped);
+            return true;
+        }
     }
+    struct match_entry *send = pair[SENDS], *receive = pair[RECEIVES];
+    face(send, receive);
     pair[SENDS] = TAILQ_NEXT(send, order);
     pair[RECEIVES] = TAILQ_NEXT(receive, order);
     if (send->owner && receive->owner)
         matched(send->owner, receive->owner);
-    else if (!send->buried || !receive->buried)
+    else if (!send->tombstones || !receive->tombstones)
         return false;
     discard(send);
     discard(receive);
     return false;
 }
 
+/* Takes the opposites from `first` and all behind it. */
+static void leave_unopposed(struct queue *queue, struct match_entry *first)
+{
+    queue->unopposed = first;
+    struct match_entry *last = NULL;
+    for (struct match_entry *entry = first; entry && entry->opposite;
+         entry = TAILQ_NEXT(entry, order)) {
+        entry->opposite = NULL;
+        last = entry;
+    }
+    for (; last; last = last == first ? NULL : TAILQ_PREV(last, side, order))
+        join_run(last);
+}
+
 /* A skipped tombstone changes all later pairs, which are then decided anew. */
 static void resolve(struct match_entry *entry, match_handler *matched)
 {
     struct queue *queue = entry->queue;
-    struct match_entry *other = entry->opposite;
-    bool is_send = side_of(entry) == SENDS;
-    struct match_entry *pair[2] = {
-        [RECEIVES] = is_send ? other : entry, [SENDS] = is_send ? entry : other};
-    if (other && decide(pair, matched)) {
+    struct match_entry *pair[2];
+    pair[side_of(entry)] = entry;
+    pair[!side_of(entry)] = entry->opposite;
+    if (decide(pair, matched)) {
         while (pair[SENDS] && pair[RECEIVES])
             decide(pair, matched);
-        queue->unopposed = pair[SENDS] ? pair[SENDS] : pair[RECEIVES];
-        for (entry = queue->unopposed; entry && entry->opposite; entry = TAILQ_NEXT(entry, order))
-            entry->opposite = NULL;
+        leave_unopposed(queue, pair[SENDS] ? pair[SENDS] : pair[RECEIVES]);
     }
     drop_if_empty(queue);
 }
@@ -159,28 +189,41 @@ static void resolve(struct match_entry *entry, match_handler *matched)
 void match_start(struct match_entry *entry, void *owner, match_handler *matched)
 {
     entry->owner = owner;
-    resolve(entry, matched);
+    if (entry->opposite)
+        resolve(entry, matched);
 }
 
 void match_bury(struct match_entry *entry, match_handler *matched)
 {
-    entry->buried = true;
-    resolve(entry, matched);
+    if (side_of(entry) == SENDS)
+        table_remove(&sends, &entry->node);
+    entry->tombstones = 1;
+    if (entry->opposite) {
+        resolve(entry, matched);
+        return;
+    }
+    join_run(entry);
+    if (entry != entry->queue->unopposed)
+        join_run(TAILQ_PREV(entry, side, order));
+}
+
+static void free_queue(void *item)
+{
+    struct queue *queue = item;
+    for (int side = RECEIVES; side <= SENDS; side++) {
+        for (struct match_entry *entry = TAILQ_FIRST(&queue->sides[side]), *next; entry;
+             entry = next) {
+            next = TAILQ_NEXT(entry, order);
+            if (side == SENDS)
+                reserve_free(entry->owner);
+            reserve_free(entry);
+        }
+    }
+    reserve_free(queue);
 }
 
 void match_close(void)
 {
-    while (queues) {
-        struct queue *queue = *(struct queue **)queues;
-        for (int side = RECEIVES; side <= SENDS; side++) {
-            for (struct match_entry *entry = TAILQ_FIRST(&queue->sides[side]), *next; entry;
-                 entry = next) {
-                next = TAILQ_NEXT(entry, order);
-                if (side == SENDS)
-                    free(entry->owner);
-                discard(entry);
-            }
-        }
-        drop_if_empty(queue);
-    }
+    table_clear(&sends, NULL);
+    table_clear(&queues, free_queue);
 }

@@ -16,7 +16,7 @@ struct match_entry;
 /* Called with the owners of each send and receive that match. */
 typedef void match_handler(void *send, void *receive);
 
-/* A send has the id by which its rank names it; a receive has 0. NULL when memory runs out. */
+/* A send has the id by which its rank names it; a receive has 0. */
 struct match_entry *match_add(const struct match_key *key, uint64_t send_id);
 
 struct match_entry *match_find_send(int world_source, uint64_t send_id);
@@ -25,7 +25,7 @@ struct match_entry *match_find_send(int world_source, uint64_t send_id);
 void match_start(struct match_entry *entry, void *owner, match_handler *matched);
 void match_bury(struct match_entry *entry, match_handler *matched);
 
-/* Forgets everything, and calls free() on the owners of sends. */
+/* Forgets everything, and calls reserve_free on the owners of sends. */
 void match_close(void);
 
 #endif

@@ -9,6 +9,7 @@ sources += files(
   'device.c',
   'direct.c',
   'engine.c',
+  'liveness.c',
   'match.c',
   'pairing.c',
   'placement.c',

@@ -44,7 +44,8 @@ struct partix_request {
     enum route_kind wish;
     struct match_entry *entry; /* a receive's place in the order of inits, until it is matched */
     struct ranges backlog;     /* marked before the pair was linked */
-    bool freed, close_sent, peer_closed, failure_sent;
+    uint64_t last_good_sent;   /* in a FAIL; as the link's before there was one */
+    bool freed, close_sent, peer_closed;
 };
 
 /* Takes the request's guard, which may change while we wait for it. */

@@ -16,7 +16,6 @@
 #include "route/choose.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* The body of OFFER and PROPOSE. The layout follows. */
 struct terms {
@@ -24,6 +23,10 @@ struct terms {
     struct offer offer;
     struct plan plan;
 };
+
+_Static_assert(sizeof(struct terms) <= LETTER_SURE &&
+                   sizeof(struct envelope) + sizeof(struct failure) <= LETTER_SURE,
+               "only a layout may be cut off");
 
 void pairing_post(const struct partix_request *request, enum letter_kind kind, uint64_t value,
                   const void *body, size_t size)
@@ -41,16 +44,14 @@ static void post_terms(const struct partix_request *request, enum letter_kind ki
     wire_post(link->peer, &terms, sizeof terms, link->buffer.layout, terms.offer.footprint);
 }
 
-bool pairing_init(struct partix_request *request)
+void pairing_init(struct partix_request *request)
 {
     if (request->no_peer)
-        return true;
-    if (request->link.sends) {
+        return;
+    if (request->link.sends)
         pairing_post(request, LETTER_INIT, 0, &request->key, sizeof request->key);
-        return true;
-    }
-    request->entry = match_add(&request->key, 0);
-    return request->entry != NULL;
+    else
+        request->entry = match_add(&request->key, 0);
 }
 
 void pairing_report(struct partix_request *request)
@@ -61,9 +62,10 @@ void pairing_report(struct partix_request *request)
     /* Only the handshake can carry a failure that comes before the first round. */
     if (!link->route && link->round == 0)
         pair_begin_round(request);
-    if (link->peer_id && !request->failure_sent) {
-        request->failure_sent = true;
-        pairing_post(request, LETTER_FAIL, link->last_good, &link->failure, sizeof link->failure);
+    uint64_t last_good = atomic_load_explicit(&link->last_good, memory_order_relaxed);
+    if (link->peer_id && last_good < request->last_good_sent) {
+        request->last_good_sent = last_good;
+        pairing_post(request, LETTER_FAIL, last_good, &link->failure, sizeof link->failure);
     }
 }
 
@@ -80,12 +82,14 @@ static void on_match(void *offer_letter, void *receive)
                   " bytes with tag %d, but the receive is "
                   "for %" PRIu64 " bytes",
                   request->key.source, terms->offer.bytes, request->key.tag, link->bytes);
+    if (((struct letter *)offer_letter)->cut)
+        link_out_of_memory(link);
     if (link_failed(link))
         pairing_report(request);
     else
         post_terms(request, LETTER_PROPOSE,
                    route_propose(link, request->wish, &terms->offer, (const void *)(terms + 1)));
-    free(offer_letter);
+    reserve_free(offer_letter);
 }
 
 void pairing_offer(struct partix_request *request)
@@ -160,16 +164,17 @@ struct partix_request *pairing_read(struct letter *letter)
         return NULL;
     }
     if (envelope->kind == LETTER_INIT) {
-        if (!match_add((const void *)(envelope + 1), envelope->from))
-            wire_die("cannot record a peer's send", UCS_ERR_NO_MEMORY);
+        match_add((const void *)(envelope + 1), envelope->from);
     } else if (envelope->kind == LETTER_WITHDRAW) {
         match_bury(match_find_send(letter->peer, envelope->from), on_match);
     } else {
         request = pairing_addressee(letter);
+        if (request && letter->cut)
+            link_out_of_memory(&request->link);
         if (request)
             read_addressed(request, envelope);
     }
-    free(letter);
+    reserve_free(letter);
     return request;
 }
 

@@ -16,6 +16,8 @@ enum letter_kind {
     LETTER_CONFIRM,
     LETTER_FAIL,
     LETTER_CLOSE,
+    LETTER_PING, /* these two are liveness.c's */
+    LETTER_PONG,
     LETTER_GPU_OFFER, /* this and the later ones are direct.c's */
     LETTER_GPU_READY,
     LETTER_GPU_MOVE
@@ -26,8 +28,8 @@ struct envelope {
     uint64_t kind, to, from, value;
 };
 
-/* Takes the request's place in the order of inits. False when memory runs out. */
-bool pairing_init(struct partix_request *request);
+/* Takes the request's place in the order of inits. */
+void pairing_init(struct partix_request *request);
 
 /* The first round has started. */
 void pairing_offer(struct partix_request *request);

@@ -14,6 +14,7 @@
 #include "base/util.h"
 #include "core/copier.h"
 #include "core/engine.h"
+#include "core/liveness.h"
 #include "core/watch.h"
 #include "route/wire.h"
 
@@ -28,6 +29,8 @@
 #define SHORTEST_NAP 10000 /* for a kernel's flags; naps grow with the quiet */
 #define CALLER_NAP 1000000 /* when callers do the work */
 #define HEARTBEAT_NS 10000
+#define BACKLOG_MOST 4096 /* messages that wait for room on the way to their peers */
+#define PACE_NS 100000
 #define FOREVER UINT64_MAX
 
 static pthread_t thread;
@@ -86,6 +89,7 @@ static uint64_t take_turn(struct pace *pace, bool *armed)
     bool worked = engine_poll(awoke || network_in_use() || ++pace->turns % 64 == 0);
     copier_notify();
     uint64_t now = clock_ns();
+    liveness_poll(now);
     if (worked || watch_additions() != seen_additions)
         pace->last_event = now;
     seen_additions = watch_additions();
@@ -202,6 +206,18 @@ void progress_leave(void)
         copier_work();
 }
 
+void progress_leave_paced(void)
+{
+    uint64_t until = wire.in_flight > BACKLOG_MOST ? clock_ns() + PACE_NS : 0;
+    while (until && wire.in_flight > BACKLOG_MOST && clock_ns() < until) {
+        progress_poll();
+        progress_leave();
+        sched_yield();
+        lock_take(&engine_lock);
+    }
+    progress_leave();
+}
+
 void progress_poll(void)
 {
     caller_polls++;
@@ -219,10 +235,22 @@ void progress_assist(void)
     progress_leave();
 }
 
+static __attribute__((noinline)) void give_way(void)
+{
+    uint64_t now = clock_ns();
+    if (liveness_due(now)) {
+        lock_take(&engine_lock);
+        engine_poll(true);
+        liveness_poll(now);
+        progress_leave();
+    }
+    sched_yield();
+}
+
 void progress_pause(void)
 {
     static FAST_THREAD_LOCAL unsigned polls;
     polls++;
     if (polls % (place.crowded ? 16 : 1024) == 0)
-        sched_yield();
+        give_way();
 }

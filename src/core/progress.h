@@ -12,6 +12,10 @@ void progress_stop(void);
 /* Drops the engine's lock, after making sure that what the caller left gets done. */
 void progress_leave(void);
 
+/* The same for a call that posts a letter and never waits for an answer. It stays a little while if
+ * many wait to be sent, so that a loop of such calls does not fill memory with them. */
+void progress_leave_paced(void);
+
 /* Polls the engine once. The caller holds its lock. */
 void progress_poll(void);
 
@@ -19,8 +23,8 @@ void progress_poll(void);
  * thread spins. */
 void progress_assist(void);
 
-/* Called after each poll that found nothing. It lets other threads have
- * the core once a wait has grown long, and at once if cores are short. */
+/* Called after each poll that found nothing, without the lock. It lets other threads have the core
+ * once a wait has grown long, and at once if cores are short, and checks on the peers. */
 void progress_pause(void);
 
 #endif

@@ -58,7 +58,7 @@ static void describe(struct partix_request *request, const struct request_spec *
     link->sends = spec->sends;
     link->peer = request->no_peer ? wire.rank : spec->world_rank;
     link->bytes = spec->layout->size;
-    link->last_good = UINT64_MAX;
+    link->last_good = request->last_good_sent = UINT64_MAX;
     *(spec->sends ? &link->send_partitions : &link->receive_partitions) = spec->partitions;
     link->buffer = (struct partix_buffer){spec->buffer, spec->layout};
     if (spec->layout->runs <= 1)
@@ -83,13 +83,12 @@ static bool enlist(struct partix_request *request)
     }
     lock_take(&engine_lock);
     bool registered = link_register(link);
-    bool enlisted = registered && pairing_init(request);
-    if (enlisted)
+    if (registered) {
+        pairing_init(request);
         engine_settle(request);
-    else if (registered)
-        link_unregister(link);
-    progress_leave();
-    return enlisted;
+    }
+    progress_leave_paced();
+    return registered;
 }
 
 struct partix_request *request_create(const struct request_spec *spec, struct failure *failure)
@@ -140,19 +139,25 @@ bool request_active(const struct partix_request *request)
                    : atomic_load_explicit(&request->active, memory_order_acquire);
 }
 
+/* The caller may stop at the error, so the peer is told now. */
+static __attribute__((noinline, cold)) bool confirm_failure(struct partix_request *request,
+                                                            struct trigger *trigger)
+{
+    lock_take(&engine_lock);
+    if (trigger)
+        trigger_poll(trigger);
+    pairing_report(request);
+    bool failed = !trigger || link_failed(&request->link);
+    progress_leave();
+    return failed;
+}
+
 bool request_failed(struct partix_request *request)
 {
     struct trigger *trigger = trigger_of(request);
-    if (!trigger)
-        return link_failed(&request->link);
-    if (!trigger_troubled(trigger))
+    if (!UNLIKELY(trigger ? trigger_troubled(trigger) : link_failed(&request->link)))
         return false;
-    lock_take(&engine_lock);
-    trigger_poll(trigger);
-    pairing_report(request);
-    bool failed = link_failed(&request->link);
-    progress_leave();
-    return failed;
+    return confirm_failure(request, trigger);
 }
 
 bool request_start(struct partix_request *request)
@@ -329,14 +334,8 @@ bool request_done(struct partix_request *request)
     /* Polling UCX may take a system call, which a complete round can do without. */
     if (request->link.route != &network_route || !pair_advance(request, false))
         guard = request_poll(request, guard);
-    bool failed = link_failed(&request->link);
-    bool done = failed ? pair_abort(request) : pair_advance(request, false);
+    bool done = link_failed(&request->link) ? pair_abort(request) : pair_advance(request, false);
     request_leave(guard);
-    if (UNLIKELY(failed)) {
-        lock_take(&engine_lock);
-        pairing_report(request);
-        progress_leave();
-    }
     return done;
 }
 

@@ -8,6 +8,7 @@
 #include "core/progress.h"
 #include "route/wire.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -30,6 +31,13 @@ static bool all_fine(char *cause)
     if (first < ranks)
         PMPI_Bcast(cause, CAUSE_SIZE, MPI_CHAR, first, world);
     return first == ranks;
+}
+
+/* A child has no progress thread, and shares the parent's connections. Its clean-up code may free
+ * requests, which must then touch neither. */
+static void stop_in_child(void)
+{
+    running = false;
 }
 
 static bool open_all(char *cause)
@@ -67,6 +75,7 @@ int runtime_start(const char *call)
         PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &alone);
         PMPI_Comm_set_errhandler(alone, MPI_ERRORS_RETURN);
         running = true;
+        pthread_atfork(NULL, NULL, stop_in_child);
         return MPI_SUCCESS;
     }
     progress_stop();
@@ -97,11 +106,19 @@ void runtime_progress_mpi(void)
 
 void runtime_stop(void)
 {
+    if (!running)
+        return;
+    lock_take(&engine_lock);
+    engine_leave();
+    progress_leave();
+
     /* Until every rank is here, peers may still need this rank's progress thread. */
     MPI_Request barrier;
     PMPI_Ibarrier(world, &barrier);
-    for (int done = 0; !done; sched_yield())
+    for (int done = 0; !done; sched_yield()) {
         PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
+        progress_pause();
+    }
     running = false;
     progress_stop();
     copier_close();

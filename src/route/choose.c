@@ -98,8 +98,7 @@ static bool reach_peer(struct link *link, enum route_kind kind, const struct off
         copy->theirs.base = lowest - (copy->theirs.layout ? copy->theirs.layout->low : 0);
     }
     copy->mapped = lowest || (link->peer == wire.rank && kind == ROUTE_MAPPED);
-    return copy->mapped || (kind == ROUTE_SINGLE_COPY &&
-                            copy_can_reach(wire.peers[link->peer].pid, theirs->lowest));
+    return copy->mapped || (kind == ROUTE_SINGLE_COPY && copy_can_reach(link, theirs->lowest));
 }
 
 static bool set_up_receiver(struct link *link, enum route_kind kind, const struct offer *theirs,
@@ -202,11 +201,13 @@ void route_engage(struct link *link, enum route_kind kind)
     if (kind == ROUTE_NETWORK && link->channel)
         undo(link);
     link->route = routes[kind];
+    wire.peers[link->peer].linked++;
     link->route->start(link);
 }
 
 void route_release(struct link *link)
 {
+    wire.peers[link->peer].linked -= link->route != NULL;
     undo(link);
     network_release(link);
 }

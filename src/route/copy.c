@@ -55,11 +55,15 @@ void copy_clear(const struct link *link)
     channel->copying[0] = channel->copying[1] = IDLE;
 }
 
-bool copy_can_reach(int pid, const void *address)
+bool copy_can_reach(const struct link *link, const void *address)
 {
+    int pid = wire.peers[link->peer].pid;
     char byte;
     struct iovec local = {&byte, 1}, remote = {(void *)address, 1};
-    return process_vm_readv(pid, &local, 1, &remote, 1, 0) == 1;
+    /* The buffer is not ours to write yet, but a filter of system calls refuses an empty one too.
+     */
+    return process_vm_readv(pid, &local, 1, &remote, 1, 0) == 1 &&
+           (!link->sends || process_vm_writev(pid, &local, 0, &remote, 0, 0) == 0);
 }
 
 /* The first run of message positions that log positions [from, to) stand for. */

@@ -45,7 +45,7 @@ uint64_t copy_plan(struct link *link);
 /* The receiver prepares a new channel. */
 void copy_clear(const struct link *link);
 
-/* Whether the kernel lets this process read `address` in the peer. */
-bool copy_can_reach(int pid, const void *address);
+/* Whether the kernel lets this process copy from or to `address` in the peer. */
+bool copy_can_reach(const struct link *link, const void *address);
 
 #endif

@@ -2,6 +2,7 @@
 #include "route/link.h"
 
 #include "base/util.h"
+#include "route/wire.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -29,12 +30,14 @@ bool link_register(struct link *link)
     entry->generation++;
     link->id = (uint64_t)entry->generation << 32 | first_free;
     first_free = entry->next_free;
+    wire_add_link(link->peer);
     return true;
 }
 
 void link_unregister(struct link *link)
 {
     uint32_t index = (uint32_t)link->id;
+    wire_remove_link(link->peer);
     entries[index].link = NULL;
     /* A peer may keep an id for good, in a tombstone. So an index that runs out of them retires. */
     if (entries[index].generation == UINT32_MAX)
@@ -49,12 +52,16 @@ struct link *link_find(uint64_t id)
     return link && link->id == id ? link : NULL;
 }
 
-void link_close_register(void (*visit)(struct link *link))
+void link_each(void (*visit)(struct link *link, void *context), void *context)
 {
     for (uint32_t index = 0; index < capacity; index++) {
         if (entries[index].link)
-            visit(entries[index].link);
+            visit(entries[index].link, context);
     }
+}
+
+void link_close_register(void)
+{
     free(entries);
     entries = NULL;
     capacity = first_free = 0;

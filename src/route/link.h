@@ -91,8 +91,11 @@ bool link_register(struct link *link);
 void link_unregister(struct link *link);
 struct link *link_find(uint64_t id);
 
-/* Calls `visit` on each registered link, which may unregister it, and then frees the register. */
-void link_close_register(void (*visit)(struct link *link));
+/* Calls `visit` on each registered link, which may unregister it. */
+void link_each(void (*visit)(struct link *link, void *context), void *context);
+
+/* Frees the register, which is empty. */
+void link_close_register(void);
 
 /* Fails the rounds after `last_good`, unless the link has failed before. Any thread may call it. */
 __attribute__((cold, format(printf, 5, 6))) void link_fail(struct link *link, uint64_t last_good,

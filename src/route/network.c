@@ -41,7 +41,21 @@ struct parcel {
 
 static LIST_HEAD(, link) holding;
 static uint64_t links;
+static bool failures;           /* since network_take_failures */
 static struct parcel *spare[2]; /* without and with room for bytes */
+
+static void out_of_memory(struct link *link, uint64_t round)
+{
+    link_fail(link, round - 1, true, MPI_ERR_NO_MEM, "out of memory");
+    failures = true;
+}
+
+bool network_take_failures(void)
+{
+    bool any = failures;
+    failures = false;
+    return any;
+}
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): UCX hands a parcel in flight back to its callback. */
 static struct parcel *new_parcel(struct link *link, enum wire_channel channel, uint64_t position)
@@ -52,8 +66,10 @@ static struct parcel *new_parcel(struct link *link, enum wire_channel channel, u
         spare[roomy] = parcel->next;
     else
         parcel = malloc(sizeof *parcel + (roomy ? PARCEL_SIZE : 0));
-    if (!parcel)
-        wire_die("cannot hold a message", UCS_ERR_NO_MEMORY);
+    if (!parcel) {
+        out_of_memory(link, link->round);
+        return NULL;
+    }
     *parcel = (struct parcel){.header = {link->peer_id, link->round, position},
                               .channel = channel,
                               .peer = link->peer,
@@ -70,6 +86,7 @@ static void retire(struct parcel *parcel, ucs_status_t status)
     wire.peers[parcel->peer].parcels -= roomy;
     if (link) {
         link->network.operations -= parcel->channel == WIRE_BULK;
+        failures |= status != UCS_OK;
         if (status != UCS_OK)
             link_fail(link, parcel->header.round - 1, true, MPI_ERR_OTHER,
                       "a transfer between ranks %d and %d failed: %s", wire.rank, link->peer,
@@ -81,6 +98,9 @@ static void retire(struct parcel *parcel, ucs_status_t status)
 
 static void on_sent(void *operation, ucs_status_t status, void *parcel)
 {
+    /* The way to the peer has room again. */
+    if (status == UCS_OK)
+        wire_heard(((struct parcel *)parcel)->peer);
     retire(parcel, status);
     wire_landed(operation);
 }
@@ -157,14 +177,18 @@ static void send_bulk(struct link *link, struct record record)
     uint32_t protocol = cut || link->network.window ? UCP_AM_SEND_FLAG_EAGER
                         : link->network.rendezvous  ? UCP_AM_SEND_FLAG_RNDV
                                                     : 0;
+    struct parcel *parcel = new_parcel(link, WIRE_BULK, record.position);
+    if (!parcel)
+        return;
     consume(link, record.length);
-    dispatch(link, new_parcel(link, WIRE_BULK, record.position), protocol,
-             bulk_address(link, record.position), record.length);
+    dispatch(link, parcel, protocol, bulk_address(link, record.position), record.length);
 }
 
 static void send_parcel(struct link *link)
 {
     struct parcel *parcel = new_parcel(link, WIRE_PARCEL, 0);
+    if (!parcel)
+        return;
     while (!ranges_empty(&link->network.queue) && parcel->size + 4 * KIB < PARCEL_SIZE) {
         struct record record = next_record(link);
         if (goes_in_bulk(link, record))
@@ -227,7 +251,7 @@ static void send_range(struct link *link, struct range partitions)
     struct network *network = &link->network;
     bool first = ranges_empty(&network->queue);
     if (!(network->consumed ? ranges_append : ranges_merge)(&network->queue, partitions)) {
-        link_out_of_memory(link);
+        out_of_memory(link, link->round);
         return;
     }
     network->marked += (uint64_t)partitions.count * link->send_unit;
@@ -262,7 +286,10 @@ void network_poll(void)
 static struct link *addressee(const void *bytes, struct header *header)
 {
     memcpy(header, bytes, sizeof *header);
-    return link_find(header->id);
+    struct link *link = link_find(header->id);
+    if (link)
+        wire_heard(link->peer);
+    return link;
 }
 
 /* A credit message from the sender asks for credit. */
@@ -274,7 +301,9 @@ static bool prepare(struct link *link)
             network->asked = true;
         else
             network->credit = link->round;
-        dispatch(link, new_parcel(link, WIRE_CREDIT, 0), UCP_AM_SEND_FLAG_EAGER, NULL, 0);
+        struct parcel *parcel = new_parcel(link, WIRE_CREDIT, 0);
+        if (parcel)
+            dispatch(link, parcel, UCP_AM_SEND_FLAG_EAGER, NULL, 0);
     }
     return network->credit >= link->round;
 }
@@ -333,7 +362,7 @@ static void keep_for_later(struct link *link, enum wire_channel channel, struct 
 {
     struct parcel *parcel = malloc(sizeof *parcel + size);
     if (!parcel) {
-        link_fail(link, header.round - 1, true, MPI_ERR_NO_MEM, "out of memory");
+        out_of_memory(link, header.round);
         return;
     }
     *parcel = (struct parcel){link->network.early, header, channel, .size = size};
@@ -351,9 +380,11 @@ static void on_fetched(void *operation, ucs_status_t status, size_t size, void *
     wire_landed(operation);
 }
 
-static void fetch(struct link *link, uint64_t position, void *descriptor, uint64_t size)
+static ucs_status_t fetch(struct link *link, uint64_t position, void *descriptor, uint64_t size)
 {
     struct parcel *parcel = new_parcel(link, WIRE_BULK, position);
+    if (!parcel)
+        return UCS_OK;
     ucp_request_param_t parameters = {
         .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                         UCP_OP_ATTR_FIELD_MEMORY_TYPE | UCP_OP_ATTR_FLAG_NO_IMM_CMPL,
@@ -367,6 +398,7 @@ static void fetch(struct link *link, uint64_t position, void *descriptor, uint64
         wire.in_flight--;
         retire(parcel, UCS_PTR_STATUS(operation));
     }
+    return UCS_INPROGRESS;
 }
 
 /* Returning UCS_OK drops a rendezvous that was not fetched, and completes it at the sender. Only a
@@ -378,10 +410,8 @@ static ucs_status_t receive(enum wire_channel channel, const void *header_bytes,
     struct link *link = addressee(header_bytes, &header);
     if (!link || link_failed(link) || header.round > atomic_load(&link->last_good))
         return UCS_OK;
-    if (parameters->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) {
-        fetch(link, header.position, data, size);
-        return UCS_INPROGRESS;
-    }
+    if (parameters->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)
+        return fetch(link, header.position, data, size);
     if (link->route && header.round == link->round)
         unpack(link, channel, header.position, data, size);
     else

@@ -47,6 +47,9 @@ void network_poll(void);
 /* Whether a link has partitions that a later poll will send. */
 bool network_holding(void);
 
+/* Whether a link has failed since the last call. No caller need be there to tell the peer. */
+bool network_take_failures(void);
+
 /* Whether any pair takes this route. */
 bool network_in_use(void);
 

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "route/wire.h"
 
+#include "base/clock.h"
+#include "base/settings.h"
 #include "base/util.h"
 
 #include <fnmatch.h>
 #include <limits.h>
 #include <sched.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,25 +33,41 @@ struct card {
     int32_t pid, address_size, shares_memory, unused;
 };
 
-void wire_die(const char *what, ucs_status_t status)
+void wire_die(const char *format, ...)
 {
-    (void)fprintf(stderr, "partix: rank %d: %s: %s\n", wire.rank, what, ucs_status_string(status));
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    (void)fprintf(stderr, "partix: rank %d ends the job: %s\n", wire.rank, text);
     _exit(EXIT_FAILURE);
 }
 
-static struct letter *new_letter(int peer, uint64_t sequence, uint64_t size)
+static void lose_peer(int peer, ucs_status_t status)
 {
-    struct letter *letter = malloc(sizeof *letter + size);
+    wire_die("rank %d cannot be reached: %s", peer, ucs_status_string(status));
+}
+
+/* A copy of `head`, with room for its body or else for the start of it. */
+static struct letter *new_letter(struct letter *head)
+{
+    struct letter *letter = reserve_alloc(sizeof *head + head->size);
+    if (!letter && head->size > LETTER_SURE) {
+        head->size = LETTER_SURE;
+        head->cut = true;
+        letter = reserve_alloc(sizeof *head + head->size);
+    }
     if (!letter)
-        wire_die("cannot hold a control message", UCS_ERR_NO_MEMORY);
-    *letter = (struct letter){.peer = peer, .sequence = sequence, .size = size};
-    return letter;
+        wire_die("no memory is left for control messages");
+    return memcpy(letter, head, sizeof *head);
 }
 
 /* UCX does not promise that active messages arrive in order. */
 static void deliver(struct letter *letter)
 {
     int from = letter->peer;
+    wire_heard(from);
     TAILQ_INSERT_HEAD(&early, letter, entry);
     while (letter) {
         if (letter->peer == from && letter->sequence == wire.peers[from].letters_received) {
@@ -65,9 +84,11 @@ static void deliver(struct letter *letter)
 static ucs_status_t on_letter(void *unused, const void *header, size_t header_size, void *data,
                               size_t size, const ucp_am_recv_param_t *parameters)
 {
-    (void)unused, (void)header, (void)header_size, (void)parameters;
-    struct letter *letter = new_letter(0, 0, size - sizeof *letter);
-    memcpy(letter, data, size);
+    (void)unused, (void)header, (void)header_size, (void)size, (void)parameters;
+    struct letter head;
+    memcpy(&head, data, sizeof head);
+    struct letter *letter = new_letter(&head);
+    memcpy(letter->body, (char *)data + sizeof head, letter->size);
     deliver(letter);
     return UCS_OK;
 }
@@ -75,18 +96,20 @@ static ucs_status_t on_letter(void *unused, const void *header, size_t header_si
 static void on_posted(void *operation, ucs_status_t status, void *letter)
 {
     if (status != UCS_OK && status != UCS_ERR_CANCELED)
-        wire_die("cannot send a control message", status);
-    free(letter);
+        lose_peer(((struct letter *)letter)->addressee, status);
+    reserve_free(letter);
     wire_landed(operation);
 }
 
 void wire_post(int peer, const void *head, size_t head_size, const void *tail, size_t tail_size)
 {
-    struct letter *letter =
-        new_letter(wire.rank, wire.peers[peer].letters_sent++, head_size + tail_size);
+    struct letter *letter = new_letter(&(struct letter){.peer = wire.rank,
+                                                        .addressee = peer,
+                                                        .sequence = wire.peers[peer].letters_sent++,
+                                                        .size = head_size + tail_size});
     memcpy(letter->body, head, head_size);
     if (tail_size)
-        memcpy(letter->body + head_size, tail, tail_size);
+        memcpy(letter->body + head_size, tail, letter->size - head_size);
     if (peer == wire.rank) {
         deliver(letter);
         return;
@@ -101,10 +124,25 @@ void wire_post(int peer, const void *head, size_t head_size, const void *tail, s
     ucs_status_ptr_t operation =
         wire_send(peer, WIRE_CONTROL, NULL, 0, letter, sizeof *letter + letter->size, &parameters);
     if (UCS_PTR_IS_ERR(operation))
-        wire_die("cannot reach a peer", UCS_PTR_STATUS(operation));
+        lose_peer(peer, UCS_PTR_STATUS(operation));
     if (!operation)
-        free(letter);
-} /* NOLINT(clang-analyzer-unix.Malloc): on_posted frees it */
+        reserve_free(letter);
+}
+
+void wire_add_link(int peer)
+{
+    struct peer *partner = &wire.peers[peer];
+    if (partner->links++ == 0) {
+        partner->silent_checks = 0;
+        LIST_INSERT_HEAD(&wire.partners, partner, entry);
+    }
+}
+
+void wire_remove_link(int peer)
+{
+    if (--wire.peers[peer].links == 0)
+        LIST_REMOVE(&wire.peers[peer], entry);
+}
 
 struct letter *wire_collect(void)
 {
@@ -190,7 +228,7 @@ void wire_listen(enum wire_channel channel, ucp_am_recv_callback_t handler)
                                          .cb = handler};
     ucs_status_t status = ucp_worker_set_am_recv_handler(wire.worker, &parameters);
     if (status != UCS_OK)
-        wire_die("cannot set a message handler", status);
+        wire_die("cannot set a message handler: %s", ucs_status_string(status));
 }
 
 static bool ucx_is_at_least(unsigned wanted_minor)
@@ -324,12 +362,15 @@ void wire_drain(MPI_Comm world)
     ucp_request_param_t none = {0};
     ucs_status_ptr_t flush = ucp_worker_flush_nbx(wire.worker, &none);
     MPI_Request barrier = MPI_REQUEST_NULL;
+    uint64_t began = clock_ns();
     for (int done = 0; !done; sched_yield()) {
         wire_progress();
         if (barrier != MPI_REQUEST_NULL)
             PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
         else if (!UCS_PTR_IS_PTR(flush) || ucp_request_check_status(flush) != UCS_INPROGRESS)
             PMPI_Ibarrier(world, &barrier);
+        else if (settings.peer_timeout_ns && clock_ns() - began > settings.peer_timeout_ns)
+            wire_die("its last messages were not delivered within PARTIX_PEER_TIMEOUT");
     }
     if (UCS_PTR_IS_PTR(flush))
         ucp_request_free(flush);
@@ -343,7 +384,7 @@ void wire_close(void)
         ucp_cleanup(context);
     TAILQ_CONCAT(&inbox, &early, entry);
     for (struct letter *letter; (letter = wire_collect());)
-        free(letter);
+        reserve_free(letter);
     free(wire.peers);
     free(addresses);
     wire = (struct wire){0};

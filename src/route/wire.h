@@ -4,6 +4,8 @@
 #ifndef PARTIX_ROUTE_WIRE_H
 #define PARTIX_ROUTE_WIRE_H
 
+#include "base/reserve.h"
+
 #include <mpi.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,10 +19,14 @@ enum wire_channel { WIRE_CONTROL, WIRE_PARCEL, WIRE_BULK, WIRE_CREDIT };
 
 struct letter {
     TAILQ_ENTRY(letter) entry;
-    int peer;
+    int peer, addressee;
     uint64_t sequence, size;
-    _Alignas(8) char body[];
+    uint64_t cut; /* memory ran out on either side, and only LETTER_SURE bytes are here */
+    char body[];
 };
+
+/* A letter of up to this size needs no memory from malloc. */
+#define LETTER_SURE (RESERVE_BLOCK - sizeof(struct letter))
 
 struct peer {
     ucp_ep_h endpoint; /* connected on first use */
@@ -29,6 +35,12 @@ struct peer {
     uint64_t staging; /* bytes that this rank has set aside for the peer's messages */
     unsigned parcels; /* on their way to the peer */
     int pid;
+
+    LIST_ENTRY(peer) entry; /* among the partners, while it has links */
+    uint32_t links, linked; /* this rank's with the peer, and those of them that have a route */
+    uint32_t silent_checks; /* since the last sign of life */
+    bool pinged;            /* and has not answered yet */
+
     bool tcp;  /* messages travel by TCP; known once there is an endpoint */
     bool near; /* shared memory is possible, and UCX's settings allow it */
 };
@@ -36,6 +48,7 @@ struct peer {
 struct wire {
     ucp_worker_h worker;
     struct peer *peers;
+    LIST_HEAD(, peer) partners;
     int rank;
     int wakeup_fd;
     bool moves_cuda;    /* UCX can send from and receive into device memory */
@@ -56,6 +69,14 @@ void wire_close(void);
 
 void wire_listen(enum wire_channel channel, ucp_am_recv_callback_t handler);
 
+void wire_add_link(int peer);
+void wire_remove_link(int peer);
+
+static inline void wire_heard(int peer)
+{
+    wire.peers[peer].silent_checks = 0;
+}
+
 /* Returns whether anything happened. */
 bool wire_progress(void);
 
@@ -66,13 +87,14 @@ ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *head
                            const ucp_request_param_t *parameters);
 void wire_landed(void *operation);
 
-/* Sends a copy of head and tail as one letter. Letters arrive in order. */
+/* Sends a copy of head and tail as one letter. Letters arrive in order. The head must be
+ * within LETTER_SURE. */
 void wire_post(int peer, const void *head, size_t head_size, const void *tail, size_t tail_size);
 
-/* The next letter, which the caller frees, or NULL. */
+/* The next letter, which the caller passes to reserve_free, or NULL. */
 struct letter *wire_collect(void);
 
-/* Ends the job. For a lost control message, which would otherwise leave a peer waiting for good. */
-__attribute__((noreturn, cold)) void wire_die(const char *what, ucs_status_t status);
+/* Ends the job. For a lost peer or control message, which would leave a rank waiting for good. */
+__attribute__((noreturn, cold, format(printf, 1, 2))) void wire_die(const char *format, ...);
 
 #endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A hash table whose nodes are part of the items, so that adding one cannot fail. An item begins
+ * with its node, and its key follows: whole 64-bit words, without padding. */
+#ifndef PARTIX_BASE_TABLE_H
+#define PARTIX_BASE_TABLE_H
+
+#include <stddef.h>
+
+struct table_node {
+    struct table_node *next;
+};
+
+/* Empty when all but `key_size` is zero. */
+struct table {
+    size_t key_size, count;
+    size_t mask;
+    struct table_node **buckets; /* NULL while `only` serves as the one bucket */
+    struct table_node *only;
+};
+
+void *table_find(struct table *table, const void *key);
+void table_add(struct table *table, struct table_node *item);
+void table_remove(struct table *table, struct table_node *item);
+
+/* Empties the table. `visit`, if there is one, may free its item. */
+void table_clear(struct table *table, void (*visit)(void *item));
+
+#endif

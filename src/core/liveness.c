@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "core/liveness.h"
+
+#include "core/pairing.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#define LONGEST_INTERVAL ((uint64_t)1000000000)
+
+static _Atomic uint64_t next_check;
+static bool in_finalize;
+
+bool liveness_due(uint64_t now)
+{
+    return now >= atomic_load_explicit(&next_check, memory_order_relaxed);
+}
+
+static void post(int rank, enum letter_kind kind)
+{
+    struct envelope envelope = {.kind = kind, .value = in_finalize};
+    wire_post(rank, &envelope, sizeof envelope, NULL, 0);
+}
+
+/* The kernel knows whether the process is there, so one that a debugger holds may stay silent. */
+static void check_near(int rank, struct peer *peer)
+{
+    if (kill(peer->pid, 0) != 0 && errno == ESRCH)
+        wire_die("rank %d has ended without MPI_Finalize", rank);
+    if (peer->links > peer->linked && !peer->pinged) {
+        peer->pinged = true;
+        post(rank, LETTER_PING);
+    }
+}
+
+/* Silence is counted in checks, not read off the clock: while this rank was computing or the job
+ * was suspended, the peer was not asked. */
+static void check_far(int rank, struct peer *peer, uint64_t interval)
+{
+    if (settings.peer_timeout_ns && peer->silent_checks > settings.peer_timeout_ns / interval)
+        wire_die("rank %d has not answered for %g s (PARTIX_PEER_TIMEOUT); it has died, is "
+                 "stopped, or cannot be reached",
+                 rank, (double)settings.peer_timeout_ns / 1e9);
+    if (peer->silent_checks++ > 0 || peer->links > peer->linked)
+        post(rank, LETTER_PING);
+}
+
+void liveness_poll(uint64_t now)
+{
+    if (!liveness_due(now))
+        return;
+    uint64_t interval = settings.peer_timeout_ns
+                            ? min_u64(LONGEST_INTERVAL, settings.peer_timeout_ns / 8)
+                            : LONGEST_INTERVAL;
+    atomic_store_explicit(&next_check, now + interval, memory_order_relaxed);
+    struct peer *peer;
+    LIST_FOREACH (peer, &wire.partners, entry) {
+        int rank = (int)(peer - wire.peers);
+        if (rank != wire.rank && peer->near)
+            check_near(rank, peer);
+        else if (rank != wire.rank)
+            check_far(rank, peer, interval);
+    }
+}
+
+/* Letters come in order, so whatever the peer has started is known by now. */
+static void fail_if_unmatched(struct link *link, void *rank)
+{
+    if (link->peer == *(int *)rank && !link->peer_id && link->round > 0)
+        link_fail(link, 0, false, MPI_ERR_OTHER,
+                  "rank %d of MPI_COMM_WORLD called MPI_Finalize without starting a matching %s",
+                  link->peer, link->sends ? "receive" : "send");
+}
+
+void liveness_read(const struct letter *letter)
+{
+    const struct envelope *envelope = (const void *)letter->body;
+    int rank = letter->peer;
+    if (envelope->kind == LETTER_PING) {
+        post(rank, LETTER_PONG);
+        return;
+    }
+    wire.peers[rank].pinged = false;
+    if (envelope->value)
+        link_each(fail_if_unmatched, &rank);
+}
+
+void liveness_set_leaving(bool leaving)
+{
+    in_finalize = leaving;
+}

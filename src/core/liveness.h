@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Notices a peer that has died, cannot be reached, or has called MPI_Finalize. The first two end
+ * the job, since MPI_Finalize could never return. Checks are made only by threads that are polling
+ * anyway, so an idle rank makes none.
+ */
+#ifndef PARTIX_CORE_LIVENESS_H
+#define PARTIX_CORE_LIVENESS_H
+
+#include "route/wire.h"
+
+/* Needs no lock. */
+bool liveness_due(uint64_t now);
+
+/* These need the engine's lock. */
+
+/* Checks on the peers of this rank's requests, if that is due. */
+void liveness_poll(uint64_t now);
+
+/* Acts on a PING or a PONG. */
+void liveness_read(const struct letter *letter);
+
+/* From here on, this rank answers that it is in MPI_Finalize; or again that it is not. */
+void liveness_set_leaving(bool leaving);
+
+#endif
