@@ -30,6 +30,7 @@ KERNEL partix_finish_kernel(const __grid_constant__ round_batch batch)
     if (threadIdx.x != 0)
         return;
     if (gridDim.x > 1) {
+        /* Each block releases [blocks], its copies, and the last acquires [blocks]. */
         partix_fence(PARTIX_GPU);
         if (partix_add(&view->counters->stream_blocks, 1, PARTIX_GPU) + 1 < gridDim.x)
             return;

@@ -21,7 +21,7 @@ static inline void cpu_relax(void)
 #endif
 }
 
-/* Gives way to waiters, so that a polling loop cannot starve them. */
+/* Gives way to waiters, so that a polling loop cannot starve them. Acquires [lock]. */
 static inline bool lock_try(struct lock *lock)
 {
     return !atomic_load_explicit(&lock->waiters, memory_order_relaxed) &&
@@ -29,6 +29,7 @@ static inline bool lock_try(struct lock *lock)
            !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
 }
 
+/* Acquires [lock]. */
 static inline void lock_take(struct lock *lock)
 {
     if (lock_try(lock))
@@ -44,6 +45,7 @@ static inline void lock_take(struct lock *lock)
     atomic_fetch_sub_explicit(&lock->waiters, 1, memory_order_relaxed);
 }
 
+/* Releases [lock]. */
 static inline void lock_drop(struct lock *lock)
 {
     atomic_store_explicit(&lock->held, false, memory_order_release);

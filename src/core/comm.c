@@ -58,19 +58,22 @@ static int out_of_memory(const char *call)
 
 void comm_release(struct comm *comm)
 {
+    /* Releases [reference]; the last holder acquires [reference]. */
     if (!comm || atomic_fetch_sub(&comm->references, 1) > 1)
         return;
     if (comm->errhandler == MPI_ERRHANDLER_NULL) {
         free(comm);
         return;
     }
-    comm->next_retired = atomic_load(&retired);
+    /* Releases [retired]. */
+    comm->next_retired = atomic_load_explicit(&retired, memory_order_relaxed);
     while (!atomic_compare_exchange_weak(&retired, &comm->next_retired, comm))
         continue;
 }
 
 static void free_retired(void)
 {
+    /* Acquires [retired]. */
     struct comm *comm = atomic_exchange(&retired, NULL);
     while (comm) {
         struct comm *next = comm->next_retired;
@@ -95,6 +98,7 @@ static int on_delete(MPI_Comm handle, int key, void *value, void *state)
     (void)key, (void)state;
     struct comm *comm = value;
     MPI_Errhandler errhandler = MPI_ERRHANDLER_NULL;
+    /* Acquires [reference]. */
     if (atomic_load(&comm->references) > 1)
         PMPI_Comm_get_errhandler(handle, &errhandler);
 
@@ -166,7 +170,7 @@ struct comm *comm_acquire(MPI_Comm handle)
         PMPI_Comm_get_attr(handle, keyval, &comm, &found) != MPI_SUCCESS || !found)
         return NULL;
     free_retired();
-    atomic_fetch_add(&comm->references, 1);
+    atomic_fetch_add_explicit(&comm->references, 1, memory_order_relaxed);
 
     pthread_mutex_lock(&comm->lock);
     if (comm->handle == MPI_COMM_NULL) {
@@ -195,7 +199,7 @@ int comm_peer_count(const struct comm *comm)
 
 uint64_t comm_count_child(struct comm *comm)
 {
-    return atomic_fetch_add(&comm->children, 1);
+    return atomic_fetch_add_explicit(&comm->children, 1, memory_order_relaxed);
 }
 
 int comm_world_rank(struct comm *comm, int rank)
@@ -274,7 +278,7 @@ int comm_raise(struct comm *comm, int code)
         return comm_raise_on(MPI_COMM_NULL, code);
 
     /* The handler may free the request that holds the caller's reference. */
-    atomic_fetch_add(&comm->references, 1);
+    atomic_fetch_add_explicit(&comm->references, 1, memory_order_relaxed);
     pthread_mutex_lock(&comm->lock);
     if (comm->handle != MPI_COMM_NULL)
         PMPI_Comm_call_errhandler(comm->handle, code);

@@ -67,7 +67,7 @@ static int64_t draw_ticket(MPI_Comm parent)
     int size = 0;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
-    return atomic_fetch_add(&drawn, 1) * size + rank;
+    return atomic_fetch_add_explicit(&drawn, 1, memory_order_relaxed) * size + rank;
 }
 
 /* The user has not seen the communicator yet, so these reductions can meet none of theirs. */

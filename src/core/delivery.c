@@ -25,6 +25,7 @@ bool delivery_collect(struct trigger *trigger)
             pair_send(request, parts);
         } else {
             trigger->landed_parts += (uint64_t)parts.count;
+            /* Releases [arrival]: the partitions, in device memory. */
             for (int partition = parts.first / trigger->split;
                  partition < (parts.first + parts.count) / trigger->split; partition++)
                 partix_release(&trigger->landed[partition], round * 4 + PARTIX_READY);
@@ -33,7 +34,8 @@ bool delivery_collect(struct trigger *trigger)
     return any;
 }
 
-/* Whether the round's bytes have all left the send buffer, or are all in the receive buffer. */
+/* Whether the round's bytes have all left the send buffer, or are all in the receive buffer.
+ * Acquires [report]. */
 static bool is_whole(const struct trigger *trigger)
 {
     const struct link *link = &trigger->request->link;
@@ -46,6 +48,7 @@ static bool is_whole(const struct trigger *trigger)
     return trigger->completed == link->round;
 }
 
+/* Acquires [help] and [grant]. */
 static bool help_is_due(struct trigger *trigger, bool urgent)
 {
     const struct link *link = &trigger->request->link;
@@ -110,7 +113,8 @@ static void check_mixed_marks(struct trigger *trigger, uint64_t round)
 static bool device_let_go(struct trigger *trigger, uint64_t round)
 {
     const struct partix_board *board = trigger->board;
-    bool remembers = partix_acquire(&board->cached) == round &&
+    /* Acquires [finished]. */
+    bool remembers = partix_load(&board->cached) == round &&
                      partix_acquire(&board->finished) < round &&
                      (trigger->host_started != round || trigger->cpu_marked == round);
     if (remembers && trigger->forgotten != round) {
@@ -134,11 +138,12 @@ bool delivery_conclude(struct trigger *trigger)
             consider_sweep(trigger);
         return false;
     }
+    /* Releases [whole]: the receive buffer. */
     atomic_store_explicit(&trigger->whole, round, memory_order_release);
     if (trigger_has_kernels(trigger) &&
         (trigger_stream_busy(trigger) || !device_let_go(trigger, round)))
         return false;
-    /* Pairs with trigger_done. */
+    /* Releases [done]: the buffer. */
     atomic_store_explicit(&trigger->done, round, memory_order_release);
     return true;
 }
@@ -149,6 +154,7 @@ void delivery_brief(struct trigger *trigger)
     struct device *device = trigger->device;
     device->round = link->round;
     device->direct = trigger_is_direct(trigger, link->round);
+    /* Releases [grant]: the host's accesses to the buffer. */
     if (device->direct && !link->sends &&
         partix_load(&trigger_notices(trigger)->granted) < link->round)
         partix_release(&trigger_notices(trigger)->granted, link->round);

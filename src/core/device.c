@@ -196,11 +196,13 @@ void device_add(struct device *device, struct range parts)
         link_out_of_memory(&device->request->link);
 }
 
+/* Acquires [receipt]. */
 static bool copies_in_flight(const struct device *device)
 {
     return !device->broken && partix_acquire(&device->receipts->copies) != device->copies_issued;
 }
 
+/* Acquires [receipt]. */
 bool device_sweeping(const struct device *device)
 {
     return !device->broken && (device->wants_sweep ||
@@ -258,6 +260,7 @@ struct chore device_take_chore(struct device *device)
     return chore;
 }
 
+/* Acquires [receipt]. */
 bool device_collect(struct device *device, struct range *parts)
 {
     if (partix_acquire(&device->receipts->copies) == device->copies_seen)
@@ -343,5 +346,6 @@ int device_do_chore(const struct device *device, const struct chore *chore)
                                                        : GPU_LANE_IN;
     int error = issue(device, lane, chore);
     uint64_t *receipt = sweeps ? &device->receipts->sweeps : &device->receipts->copies;
+    /* Releases [receipt]: the driver puts a barrier between the lane's work and this write. */
     return error ? error : gpu_calls.write(device->gpu, lane, receipt, chore->number);
 }

@@ -45,7 +45,7 @@ void engine_settle(struct partix_request *request)
             destroy(&request->link, NULL);
     } else if (!request->trigger && (request->no_peer || (route && route->passive)) &&
                request->guard == &engine_lock) {
-        /* Hands the request over to its callers; pairs with the acquire in pair_enter. */
+        /* Hands the request over to its callers. Releases [guard]. */
         atomic_store_explicit(&request->guard, many_threads ? &request->own_lock : NULL,
                               memory_order_release);
     }

@@ -48,7 +48,7 @@ struct partix_request {
     bool freed, close_sent, peer_closed;
 };
 
-/* Takes the request's guard, which may change while we wait for it. */
+/* Takes the request's guard, which may change while we wait for it. Acquires [guard]. */
 static inline struct lock *pair_enter(struct partix_request *request)
 {
     for (;;) {

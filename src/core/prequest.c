@@ -37,6 +37,7 @@ static void install(struct partix_request *request, struct trigger *trigger)
     if (guard != &engine_lock)
         lock_take(&engine_lock);
     trigger_take_over(trigger);
+    /* Releases [trigger] and [guard]. */
     atomic_store_explicit(&request->trigger, trigger, memory_order_release);
     atomic_store_explicit(&request->guard, &engine_lock, memory_order_release);
     watch_add(trigger);

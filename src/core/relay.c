@@ -17,6 +17,7 @@ static void fail_for_misuse(struct trigger *trigger, uint64_t misuse)
         [PARTIX_MARKED_TWICE] = "the partition is marked twice in a round",
         [PARTIX_STARTED_TWICE] = "the request is started while it is active"};
     enum partix_misuse cause = (enum partix_misuse)(misuse % 256);
+    /* Acquires [finished] and [started]. */
     uint64_t finished = partix_acquire(&trigger->board->finished);
     uint64_t started = partix_acquire(&trigger->board->started);
     link_fail(&trigger->request->link, started - (started > finished), true,
@@ -24,6 +25,7 @@ static void fail_for_misuse(struct trigger *trigger, uint64_t misuse)
               (int)(uint32_t)(misuse >> 8), causes[cause]);
 }
 
+/* Acquires [misuse]. */
 bool relay_failed(struct trigger *trigger)
 {
     uint64_t misuse = partix_acquire(&trigger->board->misuse);
@@ -37,7 +39,7 @@ static bool is_seen(const struct trigger *trigger, int partition)
     return trigger->seen[partition] >= trigger->request->link.round * (uint64_t)trigger->split;
 }
 
-/* Hands on a partition if it is marked. The acquire pairs with the marker's release of the flag. */
+/* Hands on a partition if it is marked. Acquires [mark]. */
 static bool take_mark(struct trigger *trigger, int partition)
 {
     uint64_t round = trigger->request->link.round,
@@ -75,6 +77,7 @@ static bool take_arrival(struct trigger *trigger, int partition)
         device_add(trigger->device, (struct range){first + (int)before, (int)(parts - before)});
     } else if (parts == split) {
         trigger->staged_parts++;
+        /* Releases [arrival]: the partition. */
         if (trigger_uses_staging(trigger))
             partix_release(&trigger->flags[partition], round * 4 + PARTIX_IN_PLACE);
         else

@@ -36,6 +36,7 @@ static inline struct lock *request_enter_polling(struct partix_request *request)
     return request_poll(request, pair_enter(request));
 }
 
+/* Acquires [trigger]. */
 static inline struct trigger *trigger_of(const struct partix_request *request)
 {
     return atomic_load_explicit(&request->trigger, memory_order_acquire);
@@ -132,6 +133,7 @@ void request_free(struct partix_request *request)
         prequest_after_free();
 }
 
+/* Acquires [active]. */
 bool request_active(const struct partix_request *request)
 {
     const struct trigger *trigger = trigger_of(request);
@@ -234,6 +236,7 @@ enum mark_result request_mark_one(struct partix_request *request, int partition)
 {
     struct link *link = &request->link;
     struct range one = {partition, 1};
+    /* Acquires [guard]. */
     if (!atomic_load_explicit(&request->guard, memory_order_acquire) && link->route &&
         atomic_load_explicit(&request->active, memory_order_relaxed) &&
         request->stamps[partition] != (uint8_t)link->round) {
@@ -324,7 +327,7 @@ bool request_done(struct partix_request *request)
     struct trigger *trigger = trigger_of(request);
     if (UNLIKELY(trigger)) {
         if (request_failed(request))
-            return trigger->stopped;
+            return trigger->stopped; /* acquires [stopped] */
         if (trigger_done(trigger))
             return true;
         progress_assist();
@@ -339,6 +342,7 @@ bool request_done(struct partix_request *request)
     return done;
 }
 
+/* Releases [active]: the buffer, to a thread that finds the request inactive. */
 void request_finish(struct partix_request *request)
 {
     struct trigger *trigger = trigger_of(request);

@@ -35,7 +35,7 @@ enum mark_result request_mark_one(struct partix_request *request, int partition)
 
 /* The commonest marks need no lock and no call: a short partition that comes in order on the staged
  * route, and any on the copy routes that need not be announced. An unmarked partition shows that
- * the round is active. Both return false for all else. */
+ * the round is active. Both return false for all else. Acquires [guard]. */
 static inline bool request_mark_staged(struct partix_request *request, int partition)
 {
     struct link *link = &request->link;
@@ -48,6 +48,7 @@ static inline bool request_mark_staged(struct partix_request *request, int parti
     return true;
 }
 
+/* Acquires [guard]. */
 static inline bool request_mark_logged(struct partix_request *request, int partition)
 {
     struct link *link = &request->link;

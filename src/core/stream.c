@@ -24,7 +24,7 @@ static struct gpu *gpu_of(const struct partix_request *request)
 /* Makes the engine watch the request for as long as the graph can be launched. */
 static int tie_to_graph(struct trigger *trigger, struct CUstream_st *stream)
 {
-    atomic_fetch_add(&trigger->graphs->references, 1);
+    atomic_fetch_add_explicit(&trigger->graphs->references, 1, memory_order_relaxed);
     return gpu_calls.tie_to_graph(trigger->device->gpu, stream, graph_count_drop, trigger->graphs);
 }
 

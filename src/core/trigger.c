@@ -61,6 +61,7 @@ struct trigger *trigger_create(struct partix_request *request, struct device *de
     return trigger;
 }
 
+/* Releases [reference]; the last holder acquires [reference]. */
 void graph_count_drop(void *graphs)
 {
     if (atomic_fetch_sub(&((struct graph_count *)graphs)->references, 1) == 1)
@@ -120,6 +121,7 @@ static bool stop(struct trigger *trigger)
         (trigger->device && device_copying(trigger->device)))
         return false;
     partix_store(&trigger->cpu.counters->failed, 1);
+    /* Releases [outcome] and [stopped]: the buffer. */
     partix_release(&trigger->board->outcome, trigger->board->outcome | PARTIX_FAILED);
     trigger->stopped = true;
     return true;
@@ -131,7 +133,8 @@ static void publish_outcome(struct trigger *trigger)
 {
     bool moved = trigger->direct.moved_after && trigger->completed == trigger->direct.moved_after;
     uint64_t outcome = trigger->completed * 4 + (moved ? PARTIX_MOVED : 0);
-    /* Releases the engine's accesses to the buffer, and the direct route's description. */
+    /* Releases [outcome]: the engine's accesses to the buffer, and the direct route's description.
+     */
     if (trigger->board->outcome != outcome)
         partix_release(&trigger->board->outcome, outcome);
 }
@@ -158,7 +161,7 @@ static bool follow(struct trigger *trigger)
     struct link *link = &trigger->request->link;
     bool worked = false;
     for (;; worked = true) {
-        /* Pairs with the release by whoever started the round. */
+        /* Acquires [started]. */
         uint64_t started = partix_acquire(&trigger->board->started);
         bool direct = trigger_is_direct(trigger, link->round);
         if (relay_failed(trigger))
@@ -198,12 +201,14 @@ bool trigger_idle(const struct trigger *trigger)
         return false;
     if (trigger->stopped)
         return true;
+    /* Acquires [started]. */
     return !trigger_active(trigger) && round == partix_acquire(&trigger->board->started) &&
            (trigger->completed == round || trigger_is_direct(trigger, round));
 }
 
 /* ---- The host's calls ---- */
 
+/* Acquires [started], of the round before, and releases [started]. */
 void trigger_start(struct trigger *trigger)
 {
     trigger->host_started = partix_acquire(&trigger->board->started) + 1;
@@ -211,6 +216,7 @@ void trigger_start(struct trigger *trigger)
     trigger_poll(trigger);
 }
 
+/* Acquires [finished] and [started]. */
 bool trigger_in_round(struct trigger *trigger)
 {
     uint64_t finished = partix_acquire(&trigger->board->finished);
@@ -238,6 +244,7 @@ void trigger_send(struct trigger *trigger, struct range partitions)
         delivery_brief(trigger);
 }
 
+/* Acquires [grant]. */
 bool trigger_prepared(struct trigger *trigger)
 {
     const struct link *link = &trigger->request->link;
@@ -248,6 +255,7 @@ bool trigger_prepared(struct trigger *trigger)
     return pair_prepare(trigger->request);
 }
 
+/* Acquires [started], [finished], [arrival] and [whole]. */
 bool trigger_arrived(struct trigger *trigger, int partition)
 {
     uint64_t round = partix_acquire(&trigger->board->started);
@@ -261,6 +269,7 @@ bool trigger_arrived(struct trigger *trigger, int partition)
     return false;
 }
 
+/* Acquires [started], [done] and [finished]. */
 bool trigger_done(struct trigger *trigger)
 {
     if (trigger_stream_busy(trigger))
@@ -274,6 +283,7 @@ bool trigger_done(struct trigger *trigger)
     return false;
 }
 
+/* Acquires [started] and [finished], and releases [finished]: the buffer. */
 void trigger_finish(struct trigger *trigger)
 {
     uint64_t round = trigger->stopped ? partix_acquire(&trigger->board->started) : trigger->done;

@@ -52,10 +52,11 @@ struct trigger *trigger_create(struct partix_request *request, struct device *de
 
 static inline bool trigger_stream_busy(const struct trigger *trigger)
 {
-    /* Pairs with count_stream_op, and acquires the board's rounds. */
+    /* Acquires [stream-op]: the board's rounds. */
     return partix_acquire(&trigger->board->stream_ops) != trigger->stream_ops;
 }
 
+/* Acquires [finished] and [started]. */
 static inline bool trigger_active(const struct trigger *trigger)
 {
     return trigger_stream_busy(trigger) ||

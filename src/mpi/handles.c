@@ -39,6 +39,7 @@ static bool grow(void)
     for (size_t i = 0; i <= old->mask; i++)
         if (old->slots[i].token != 0)
             *slot_for(table, old->slots[i].token) = old->slots[i];
+    /* Releases [handle-table]: the copied slots. */
     atomic_store_explicit(&handle_table, table, memory_order_release);
     return true;
 }

@@ -65,7 +65,7 @@ static inline bool handle_find_seated(MPI_Request handle, MPIX_Request *request)
  * with its creation, so the slots need no ordering of their own. */
 static inline MPIX_Request handle_find(MPI_Request handle)
 {
-    /* Pairs with the release in grow(), for the copied slots. */
+    /* Acquires [handle-table]. */
     const struct handle_table *table = atomic_load_explicit(&handle_table, memory_order_acquire);
     for (size_t i = handle_hash((uintptr_t)handle);; i++) {
         const struct handle_slot *slot = &table->slots[i & table->mask];

@@ -66,7 +66,8 @@ bool copy_can_reach(const struct link *link, const void *address)
            (!link->sends || process_vm_writev(pid, &local, 0, &remote, 0, 0) == 0);
 }
 
-/* The first run of message positions that log positions [from, to) stand for. */
+/* The first run of message positions that log positions [from, to) stand for. Acquires
+ * [log-entry]. */
 static uint64_t next_run(const struct link *link, uint64_t from, uint64_t to, uint64_t *position)
 {
     const _Atomic uint32_t *log = channel_of(link)->log;
@@ -154,24 +155,25 @@ static uint64_t carry(struct link *link, uint64_t end)
     if (from >= end)
         return 0;
     do {
-        /* Set before the claim, so that whoever sees the claim sees that it is not done. */
+        /* Set before the claim, so that whoever sees the claim sees that it is not done. Releases
+         * [piece], this side's earlier ones, and [claim]. Acquires [claim]. */
         atomic_store_explicit(copying, from, memory_order_release);
         to = min_u64(from + link->copy.piece, end);
     } while (from < end && !atomic_compare_exchange_strong(&channel->claimed, &from, to));
 
     bool claimed = from < end;
     if (claimed && !move(link, from - link->copy.base, to - link->copy.base)) {
-        /* The piece is lost: take the claim back, and let nobody claim again. */
+        /* The piece is lost: take the claim back, and let nobody claim again. Acquires [claim]. */
         atomic_exchange(&channel->claimed, ABORTED | link->copy.base);
         claimed = false;
     }
     link->pieces += claimed;
-    /* Releases the piece; pairs with copied_so_far. */
+    /* Releases [piece]. */
     atomic_store_explicit(copying, IDLE, memory_order_release);
     return claimed ? to : 0;
 }
 
-/* The log position below which everything has been copied. */
+/* The log position below which everything has been copied. Acquires [claim] and [piece]. */
 static uint64_t copied_so_far(const struct link *link)
 {
     struct channel *channel = channel_of(link);
@@ -193,12 +195,13 @@ static void start(struct link *link)
     copy->entries = copy->idle_polls = 0;
     copy->complete = false;
     copy->granted = !link->sends;
-    /* Releases the user's last accesses to the receive buffer; pairs with prepare. */
+    /* Releases [copy-grant]: the user's last accesses to the receive buffer. */
     if (!link->sends)
         atomic_store_explicit(&channel_of(link)->receiver_round, link->round, memory_order_release);
     receiving = receiving || !link->sends;
 }
 
+/* Acquires [copy-grant]. */
 static bool prepare(struct link *link)
 {
     if (!link->copy.granted)
@@ -230,6 +233,7 @@ static void send_range(struct link *link, struct range partitions)
         copy_log(copy, partitions.first + i, link->send_unit);
     if (copy->logged >= copy->due) {
         copy->due = min_u64(copy->logged + copy->step, link->bytes);
+        /* Releases [log-end]. */
         atomic_store_explicit(&channel->announced, copy->base + copy->logged, memory_order_release);
         if (!receiving)
             work_off_backlog(link);
@@ -257,6 +261,7 @@ static bool advance(struct link *link, bool eager)
     /* A sender that pauses leaves less than a step unannounced. */
     bool stalled = copy->idle_polls == LINK_PATIENCE;
     copy->idle_polls = stalled ? 0 : copy->idle_polls + 1;
+    /* Acquires [log-end]. */
     uint64_t logged = link->sends ? copy->base + copy->logged
                                   : atomic_load_explicit(eager || stalled ? &channel->logged
                                                                           : &channel->announced,
@@ -283,6 +288,7 @@ static bool arrived(struct link *link, int partition)
     return link->copy.complete || link_tallied(link, partition);
 }
 
+/* Acquires [claim] and [piece]. */
 static bool abort_round(struct link *link)
 {
     struct channel *channel = channel_of(link);

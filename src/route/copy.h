@@ -28,7 +28,7 @@ struct copy {
     uint64_t expected;         /* send: the claim cursor, if the receiver has not moved it */
 };
 
-/* Releases the log and the partition; pairs with the acquire in advance. */
+/* Releases [log-entry] and [log-end]: the log and the partition. */
 static inline void copy_log(struct copy *copy, int partition, uint64_t unit)
 {
     uint64_t logged = copy->logged += unit, base = copy->base;

@@ -70,17 +70,18 @@ void link_close_register(void)
 void link_fail(struct link *link, uint64_t last_good, bool here, int error_class,
                const char *format, ...)
 {
-    if (!atomic_flag_test_and_set(&link->failing)) {
+    if (!atomic_flag_test_and_set_explicit(&link->failing, memory_order_relaxed)) {
         va_list arguments;
         va_start(arguments, format);
         (void)vsnprintf(link->failure.cause, CAUSE_SIZE, format, arguments);
         va_end(arguments);
         link->failure.error_class = error_class;
         link->failed_here = here;
+        /* Releases [failure]: its cause. */
         atomic_store_explicit(&link->last_good, last_good, memory_order_release);
         return;
     }
-    /* A later cause keeps the first one's text, but may reach further back. */
+    /* A later cause keeps the first one's text, but may reach further back. Acquires [failure]. */
     uint64_t known = UINT64_MAX;
     while (known > last_good) {
         known = atomic_load(&link->last_good);

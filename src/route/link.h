@@ -35,7 +35,7 @@ struct link {
      * span that both partition counts divide, so that its partitions still overlap and arrive. */
     uint64_t bytes, span, send_unit, receive_unit;
 
-    /* Rounds after `last_good` fail. It is released after `failure` is written. */
+    /* Rounds after `last_good` fail. It is set after `failure` is written. */
     _Atomic uint64_t last_good;
 
     union {
@@ -107,6 +107,7 @@ static inline void link_out_of_memory(struct link *link)
     link_fail(link, link->round - 1, true, MPI_ERR_NO_MEM, "out of memory");
 }
 
+/* Acquires [failure]. */
 static inline bool link_failed(const struct link *link)
 {
     uint64_t last_good = atomic_load_explicit(&link->last_good, memory_order_acquire);
@@ -116,6 +117,7 @@ static inline bool link_failed(const struct link *link)
 /* Unlike link_failed it does not read the round, and so needs no guard. */
 static inline bool link_failed_here(const struct link *link)
 {
+    /* Acquires [failure]. */
     return atomic_load_explicit(&link->last_good, memory_order_acquire) != UINT64_MAX &&
            link->failed_here;
 }

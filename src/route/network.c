@@ -408,7 +408,8 @@ static ucs_status_t receive(enum wire_channel channel, const void *header_bytes,
 {
     struct header header;
     struct link *link = addressee(header_bytes, &header);
-    if (!link || link_failed(link) || header.round > atomic_load(&link->last_good))
+    if (!link || link_failed(link) ||
+        header.round > atomic_load_explicit(&link->last_good, memory_order_relaxed))
         return UCS_OK;
     if (parameters->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)
         return fetch(link, header.position, data, size);

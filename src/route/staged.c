@@ -101,12 +101,12 @@ static void start(struct link *link)
     staged->source = link->buffer.base;
     if (link->sends)
         plan_quick(link);
-    /* Releases the reads of earlier slots; pairs with has_credit. */
+    /* Releases [staged-credit]: the reads of earlier slots. */
     if (!link->sends)
         atomic_store_explicit(receiver_round(link), link->round, memory_order_release);
 }
 
-/* Releases the payload; pairs with the acquire in collect. */
+/* Releases [staged-front]: the payload. */
 static void show(struct link *link, uint32_t front)
 {
     struct staged *staged = &link->staged;
@@ -139,7 +139,7 @@ static void send_range(struct link *link, struct range partitions)
     }
     copy_in(link, position, end - position);
 
-    /* Each releases its partition; pairs with the acquire in arrived. */
+    /* Each releases [staged-flag]: its partition's draft. */
     for (int i = 0; i < partitions.count; i++)
         atomic_store_explicit(&staged->flags[partitions.first + i], (uint8_t)link->round,
                               memory_order_release);
@@ -157,6 +157,7 @@ static void send_range(struct link *link, struct range partitions)
     }
 }
 
+/* Acquires [staged-credit]. */
 static bool has_credit(struct link *link, uint64_t round)
 {
     if (link->staged.credit < round)
@@ -187,7 +188,7 @@ static bool arrived(struct link *link, int partition)
         first = first * link->receive_unit / link->send_unit;
         last = ((last + 1) * link->receive_unit - 1) / link->send_unit;
     }
-    /* From the end, where a sender that marks in order leaves the gap. */
+    /* From the end, where a sender that marks in order leaves the gap. Acquires [staged-flag]. */
     for (uint64_t sent = last + 1; sent-- > first;) {
         if (atomic_load_explicit(&staged->flags[sent], memory_order_acquire) !=
             (uint8_t)link->round)
@@ -236,7 +237,7 @@ static bool copy_out_flagged(struct link *link)
 {
     struct staged *staged = &link->staged;
     uint32_t unit = (uint32_t)link->send_unit, first = staged->in_order / unit, next = first;
-    /* Pairs with the sender's release of each flag. */
+    /* Acquires [staged-flag]. */
     while (next < (uint32_t)link->send_partitions &&
            atomic_load_explicit(&staged->flags[next], memory_order_acquire) == (uint8_t)link->round)
         next++;
@@ -264,6 +265,7 @@ static bool collect(struct link *link)
     struct staged *staged = &link->staged;
     if (staged->singles && all_arrived(link))
         staged->complete = true;
+    /* Acquires [staged-front]. */
     uint64_t word = atomic_load_explicit(staged->front, memory_order_acquire);
     uint32_t front = (uint32_t)word;
     if (staged->complete)

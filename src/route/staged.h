@@ -51,7 +51,7 @@ static inline void staged_send_quick(struct staged *staged, int partition)
     uint8_t stamp = staged->stamp;
     staged->next = partition + 1;
     copy_short(to, staged->source + position, unit);
-    /* Pairs with the acquire in arrived. */
+    /* Releases [staged-flag]: the partition's draft. */
     atomic_store_explicit(flag, stamp, memory_order_release);
 }
 
