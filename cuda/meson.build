@@ -2,7 +2,7 @@ nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cu
 have_cuda = nvcc.found()
 
 if have_cuda
-  fs = import('fs')
+  assert(get_option('gpu_arch') != [], 'gpu_arch needs a compute capability, such as 90')
   cuda_root = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
   cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
 
@@ -25,7 +25,8 @@ if have_cuda
                                                   '@INPUT@', '-o', '@OUTPUT@'])
   cudart = declare_dependency(
     dependencies: [cuda_headers, threads, dl, cc.find_library('rt'),
-                   cc.find_library('cudart_static', dirs: cuda_root / 'lib64', static: true)],
+                   cc.find_library('cudart_static', static: true,
+                                   dirs: [cuda_root / 'lib64', cuda_root / 'lib'])],
     link_args: '-lstdc++')
 endif
 

@@ -6,19 +6,27 @@ subdir('route')
 subdir('inspect')
 subdir('base')
 
+# The static libraries are made from the shared ones' objects, so those are always built.
+want_shared = get_option('default_library') != 'static'
+want_static = get_option('default_library') != 'shared'
+
+# A subproject does not get its own default for c_std.
+shared_library_options = {'gnu_symbol_visibility': 'hidden', 'version': meson.project_version(),
+                          'override_options': ['c_std=c11'], 'install': want_shared}
+
 # A round crosses several files, so they are optimised together.
+lto = ['-flto=auto']
+core_map = meson.current_source_dir() / 'libpartix.map'
+core_dependencies = [mpi, ucx, threads, dl]
 libpartix = shared_library(
   'partix', sources, gpu_sources,
   include_directories: [public_includes, gpu_includes],
-  dependencies: [mpi, ucx, threads, dl, gpu_dependencies],
-  c_args: ['-flto=auto', '-fno-plt'], link_args: ['-flto=auto'],
-  gnu_symbol_visibility: 'hidden', version: meson.project_version(), install: true)
+  dependencies: [core_dependencies, gpu_dependencies],
+  c_args: [lto, '-fno-plt'], link_args: [lto, '-Wl,--version-script=' + core_map],
+  link_depends: core_map, kwargs: shared_library_options)
 
 partix_dep = declare_dependency(link_with: libpartix, include_directories: public_includes,
                                 dependencies: mpi)
 
-import('pkgconfig').generate(
-  name: 'partix', description: 'MPI-4 partitioned communication for CPU threads and CUDA kernels',
-  libraries: ['-L${libdir}', '-lpartix'], requires: get_option('mpi'))
-
 subdir('mpi')
+subdir('info')

@@ -11,8 +11,17 @@
 #include <partix.h>
 
 #include "base/error.h"
+#include "base/mpi_library.h"
+#include "base/spelling.h"
 #include "core/comm.h"
 #include "core/runtime.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_WARNINGS = 16 };
 
 static int stop_keyval = MPI_KEYVAL_INVALID;
 static bool started_by_user;
@@ -26,11 +35,47 @@ static int stop(MPI_Comm self, int key, void *value, void *state)
     return PMPI_Comm_free_keyval(&stop_keyval);
 }
 
+/* Puts this rank's first misspelling that is not among list[0..count) in list[count]. */
+static bool find_untold(struct misspelling list[], int count)
+{
+    for (char **cursor = environ; spelling_next(&cursor, &list[count]);) {
+        int match = 0;
+        while (strcmp(list[match].name, list[count].name) != 0)
+            match++;
+        if (match == count)
+            return true;
+    }
+    return false;
+}
+
+/* Collective. Ranks may differ in their environment; the lowest that has a name warns of it. */
+static void warn_of_misspellings(void)
+{
+    struct misspelling told[MOST_WARNINGS + 1];
+    int rank;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    for (int count = 0; count <= MOST_WARNINGS; count++) {
+        int offer = find_untold(told, count) ? rank : INT_MAX, teller = INT_MAX;
+        PMPI_Allreduce(&offer, &teller, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+        if (teller == INT_MAX)
+            return;
+        PMPI_Bcast(&told[count], sizeof *told, MPI_BYTE, teller, MPI_COMM_WORLD);
+        if (rank == teller && count < MOST_WARNINGS)
+            (void)fprintf(stderr, "partix: warning: " SPELLING_FORMAT "\n", told[count].name,
+                          told[count].nearest);
+        else if (rank == teller)
+            (void)fputs("partix: warning: there are more such names; see partix-info\n", stderr);
+    }
+}
+
 int partix_start(const char *call)
 {
     if (runtime_running())
         return MPI_SUCCESS;
 
+    /* Once more, for a library that was opened since partix was loaded, as Python's modules are. */
+    mpi_library_require_fit();
+    warn_of_misspellings();
     int code = comm_start(call);
     if (code != MPI_SUCCESS)
         return comm_raise_on(MPI_COMM_WORLD, code);

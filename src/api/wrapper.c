@@ -1,22 +1,27 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "api/wrapper.h"
 
+#include "base/mpi_library.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 
-/* A search from libpartix.so covers the libraries that it needs, and so never libpartix-mpi.so. */
-static void *libpartix;
-
-static void open_libpartix(void)
+/* At load time, because an MPI library that comes first takes MPI_Init itself, and any later call
+ * into partix would crash. Another library's constructor may get here sooner, by using MPI. */
+__attribute__((constructor)) static void check_once(void)
 {
-    Dl_info self;
-    dladdr(&libpartix, &self);
-    libpartix = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, mpi_library_require_fit);
 }
 
 void *partix_library_symbol(const char *name)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_libpartix);
-    return dlsym(libpartix, name);
+    check_once();
+    return dlsym(mpi_library_in_use()->handle, name);
+}
+
+void partix_library_forbid(const char *name)
+{
+    check_once();
+    mpi_library_require_absent(name);
 }

@@ -15,6 +15,10 @@
 /* The MPI library's own definition of a symbol. Exported for libpartix-mpi.so. */
 PARTIX_API void *partix_library_symbol(const char *name);
 
+/* Ends the process if the MPI library has this function, which libpartix-mpi.so would have had to
+ * take over. */
+PARTIX_API void partix_library_forbid(const char *name);
+
 /* LIBRARY(MPI_Init)(argc, argv) calls the MPI library, after a symbol look-up. ALSO_PMPI(MPI_Init)
  * follows the wrapper's definition. */
 #ifdef PARTIX_WRAP_PMPI

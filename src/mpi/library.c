@@ -9,6 +9,10 @@ static void fill(void)
 {
 #define FIND(name) library.name = (__typeof__(&(name)))partix_library_symbol("P" #name);
     LIBRARY_CALLS(FIND)
+    if (!HAVE_GET_STATUS_ALL)
+        partix_library_forbid("MPI_Request_get_status_all");
+    if (!HAVE_IS_COMPLETE)
+        partix_library_forbid("MPIX_Request_is_complete");
 }
 
 __attribute__((constructor)) static void fill_once(void)

@@ -20,16 +20,11 @@ if mpi_features['HAVE_GET_STATUS_ALL']
   standard_sources += files('status.c')
 endif
 
-libpartix_mpi = shared_library('partix-mpi', standard_sources, c_args: standard_args,
-                               include_directories: '..', dependencies: [partix_dep, threads],
-                               gnu_symbol_visibility: 'hidden', version: meson.project_version(),
-                               install: true, install_rpath: '$ORIGIN')
+standard_map = meson.current_source_dir() / 'libpartix-mpi.map'
+libpartix_mpi = shared_library(
+  'partix-mpi', standard_sources, c_args: standard_args, include_directories: '..',
+  dependencies: [partix_dep, threads], link_args: '-Wl,--version-script=' + standard_map,
+  link_depends: standard_map, install_rpath: '$ORIGIN', kwargs: shared_library_options)
 partix_mpi_dep = declare_dependency(link_with: libpartix_mpi, dependencies: partix_dep)
 
 install_headers('../../include/partix-mpi.h')
-
-# A Fortran program names no symbol of this library, so --as-needed would drop it.
-import('pkgconfig').generate(
-  name: 'partix-mpi', description: 'MPI-4 partitioned communication on partix, by its standard names',
-  libraries: ['-L${libdir}', '-Wl,--push-state,--no-as-needed,-lpartix-mpi,--pop-state'],
-  requires: 'partix')

@@ -1,0 +1,3 @@
+repo:
+  namespace: partix
+  api: v2.0
