@@ -1,8 +1,8 @@
-# It has the library's objects in place of the library, which would end it beside a wrong MPI.
+# It does not link the library, which would end it beside the wrong MPI before it could report.
 partix_info = executable(
   'partix-info', 'main.c', 'output.c',
-  objects: libpartix.extract_objects('base/mpi_library.c', 'base/settings.c', 'base/spelling.c'),
+  files('../base/mpi_library.c', '../base/settings.c', '../base/spelling.c'),
   include_directories: ['..', public_includes, gpu_includes],
   dependencies: [core_dependencies, gpu_dependencies],
   c_args: have_cuda ? '-DGPU_ARCH="@0@"'.format(','.join(get_option('gpu_arch'))) : [],
-  link_args: lto, override_options: ['c_std=c11'], install: true)
+  override_options: ['c_std=c11'], install: true)
