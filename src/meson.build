@@ -23,7 +23,7 @@ libpartix = shared_library(
   include_directories: [public_includes, gpu_includes],
   dependencies: [core_dependencies, gpu_dependencies],
   c_args: [lto, '-fno-plt'], link_args: [lto, '-Wl,--version-script=' + core_map],
-  link_depends: core_map, kwargs: shared_library_options)
+  link_depends: core_map, install_rpath: ':'.join(stack_rpath), kwargs: shared_library_options)
 
 partix_dep = declare_dependency(link_with: libpartix, include_directories: public_includes,
                                 dependencies: mpi)

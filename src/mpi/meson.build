@@ -24,7 +24,8 @@ standard_map = meson.current_source_dir() / 'libpartix-mpi.map'
 libpartix_mpi = shared_library(
   'partix-mpi', standard_sources, c_args: standard_args, include_directories: '..',
   dependencies: [partix_dep, threads], link_args: '-Wl,--version-script=' + standard_map,
-  link_depends: standard_map, install_rpath: '$ORIGIN', kwargs: shared_library_options)
+  link_depends: standard_map, install_rpath: ':'.join(['$ORIGIN'] + stack_rpath),
+  kwargs: shared_library_options)
 partix_mpi_dep = declare_dependency(link_with: libpartix_mpi, dependencies: partix_dep)
 
 install_headers('../../include/partix-mpi.h')
