@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The solver on OpenMP threads, which make the same Prequest calls as the kernels do. */
-#include <sched.h>
 #include <string.h>
 
-#include "fatal.h"
+#include "common/example.h"
 #include "messages.h"
 #include "solver.h"
 
-enum { TILE_ROWS = 32, TILE_PLANES = 16, PARTITION_BYTES = 16384, MAX_DEFAULT_THREADS = 4 };
+enum { TILE_ROWS = 32, TILE_PLANES = 16, PARTITION_BYTES = 16384 };
 
 struct cpu_solver {
     struct solver base;
@@ -135,17 +134,8 @@ static void destroy(struct solver *solver)
     free(cpu);
 }
 
-/* Leaves one core of the rank's share to the progress thread. */
-static int default_threads(const struct domain *domain)
-{
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return 1;
-    int spare = CPU_COUNT(&allowed) / domain->host_rank_count - 1;
-    return spare < 1 ? 1 : lesser(spare, MAX_DEFAULT_THREADS);
-}
-
-struct solver *cpu_solver_create(const struct domain *domain, const struct options *options)
+struct solver *cpu_solver_create(const struct domain *domain, const struct options *options,
+                                 int threads)
 {
     struct cpu_solver *cpu = allocate(1, sizeof *cpu);
     struct solver *solver = &cpu->base;
@@ -160,11 +150,9 @@ struct solver *cpu_solver_create(const struct domain *domain, const struct optio
     }
 
     cpu->steps = options->steps;
-    cpu->threads = options->threads == AUTOMATIC ? default_threads(domain) : options->threads;
+    cpu->threads = threads;
     cpu->messages = (struct messages){.domain = domain, .geometry = g};
     cpu->outgoing = allocate(g->packed[FACES], sizeof(double));
     cpu->incoming = allocate(g->packed[FACES], sizeof(double));
-    snprintf(solver->description, sizeof solver->description, "%d CPU thread%s", cpu->threads,
-             cpu->threads == 1 ? "" : "s");
     return solver;
 }

@@ -26,12 +26,6 @@ struct domain domain_create(const int cells[AXES])
                        &domain.neighbour[opposite_face(low_face)]);
     }
     domain.block = domain_block(&domain, domain.rank);
-
-    MPI_Comm host;
-    MPI_Comm_split_type(domain.comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-    MPI_Comm_rank(host, &domain.host_rank);
-    MPI_Comm_size(host, &domain.host_rank_count);
-    MPI_Comm_free(&host);
     return domain;
 }
 

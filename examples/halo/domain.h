@@ -16,8 +16,6 @@ struct domain {
     MPI_Comm comm;
     int rank;
     int rank_count;
-    int host_rank; /* among the ranks of this host */
-    int host_rank_count;
     int ranks[AXES];
     int cells[AXES];
     int neighbour[FACES];

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The solver on a GPU: four ways to drive the same partitioned requests, and the baseline. */
-#include "fatal.h"
+#include "common/check_cuda.h"
 #include "kernels.h"
 #include "messages.h"
 #include "solver.h"
-
-#define CHECK(call) check_cuda(call, #call)
 
 enum { MIN_TILE_PLANES = 4, MAX_TILE_PLANES = 16, MAX_TILE_WIDTH = 128, PARTITION_BYTES = 4096 };
 
@@ -30,12 +28,6 @@ struct gpu_solver {
     double *outgoing;
     double *incoming[2];
 };
-
-static void check_cuda(cudaError_t error, const char *call)
-{
-    if (error != cudaSuccess)
-        fatal(call, cudaGetErrorString(error));
-}
 
 /* The host never waits for the kernel itself. Once the faces have been sent, the boundary tiles
  * are done with the ghost cells, and the next step is queued while the interior still runs. */
@@ -202,27 +194,16 @@ static void choose_tile(const int cells[AXES], int resident_blocks, int tile[AXE
     }
 }
 
-static void select_device(struct gpu_solver *gpu, int device)
-{
-    struct cudaDeviceProp properties;
-    CHECK(cudaSetDevice(device));
-    CHECK(cudaGetDeviceProperties(&properties, device));
-    CHECK(count_resident_blocks(device, &gpu->resident_blocks));
-    snprintf(gpu->base.description, sizeof gpu->base.description, "CUDA kernels on %s",
-             properties.name);
-}
-
 struct solver *gpu_solver_create(const struct domain *domain, const struct options *options)
 {
-    int devices;
-    if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)
-        return NULL;
-
     struct gpu_solver *gpu = allocate(1, sizeof *gpu);
     struct solver *solver = &gpu->base;
     const struct geometry *g = &solver->geometry;
     *solver = (struct solver){.load = load, .run = run, .fetch = fetch, .destroy = destroy};
-    select_device(gpu, domain->host_rank % devices);
+
+    int device;
+    CHECK(cudaGetDevice(&device));
+    CHECK(count_resident_blocks(device, &gpu->resident_blocks));
 
     int tile[AXES];
     choose_tile(domain->block.cells, gpu->resident_blocks, tile);

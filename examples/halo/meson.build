@@ -1,10 +1,8 @@
 halo_sources = [files('cpu.c', 'domain.c', 'exchange.c', 'geometry.c', 'main.c', 'messages.c',
-                      'options.c', 'reference.c')]
-halo_dependencies = [partix_dep, dependency('openmp'), libm]
+                      'options.c', 'reference.c') + example_sources]
 if have_cuda
   halo_sources += [files('gpu.c'), cuda_object.process('kernels.cu')]
-  halo_dependencies += cudart
 endif
 
-halo_example = executable('halo', halo_sources, dependencies: halo_dependencies,
-                          include_directories: '../../bench')
+halo_example = executable('halo', halo_sources, dependencies: example_dependencies,
+                          include_directories: example_includes)

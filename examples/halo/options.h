@@ -3,26 +3,20 @@
 #ifndef HALO_OPTIONS_H
 #define HALO_OPTIONS_H
 
+#include "common/arguments.h"
 #include "geometry.h"
 
 /* Who starts and completes the rounds. CPU ranks treat the first four alike. */
 enum mode { MODE_HOST, MODE_STREAM, MODE_GRAPH, MODE_PERSISTENT, MODE_ISEND };
 
-enum { AUTOMATIC = -1 };
-
 struct options {
+    struct arguments common;
     int cells[AXES];
     int steps;
-    int repetitions;
     /* These may be AUTOMATIC. */
     int mode;
-    int gpu_ranks;
-    int threads;
     int tile[AXES];
     int partition_bytes;
-
-    bool help;
-    char error[160]; /* empty if the command line is good */
 };
 
 extern const char *const mode_names[];

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdint.h>
 
-#include "fatal.h"
+#include "common/example.h"
 
 static size_t volume(const int cells[AXES])
 {

@@ -12,7 +12,6 @@
 #include "options.h"
 
 struct solver {
-    char description[320];
     struct geometry geometry;
     double *fields[2];
     struct exchange exchanges[2];
@@ -39,9 +38,10 @@ static inline struct geometry solver_geometry(const struct domain *domain,
         options->partition_bytes == AUTOMATIC ? partition_bytes : options->partition_bytes);
 }
 
-struct solver *cpu_solver_create(const struct domain *domain, const struct options *options);
+struct solver *cpu_solver_create(const struct domain *domain, const struct options *options,
+                                 int threads);
 
-/* NULL if there is no GPU. Exists only where PARTIX_CUDA_SUPPORT is set. */
+/* On the current device. Exists only where PARTIX_CUDA_SUPPORT is set. */
 struct solver *gpu_solver_create(const struct domain *domain, const struct options *options);
 
 #endif
