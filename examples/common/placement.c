@@ -27,20 +27,23 @@ static int default_threads(MPI_Comm comm)
     return spare < 1 ? 1 : spare < MAX_DEFAULT_THREADS ? spare : MAX_DEFAULT_THREADS;
 }
 
-static void take_gpu(MPI_Comm comm, struct placement *placement)
+/* Collective. Only the ranks that use a GPU take a turn in PARTIX_DEVICES. */
+static void bind_gpus(MPI_Comm comm, struct placement *placement)
 {
-#if PARTIX_CUDA_SUPPORT
-    int devices;
-    if (cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)
+    MPI_Comm users;
+    MPI_Comm_split(comm, placement->on_gpu ? 0 : MPI_UNDEFINED, 0, &users);
+    if (users == MPI_COMM_NULL)
         return;
+
+    int device;
+    partix_bind_device(users, &device, NULL);
+    MPI_Comm_free(&users);
+#if PARTIX_CUDA_SUPPORT
     struct cudaDeviceProp properties;
-    CHECK(cudaSetDevice(0));
-    CHECK(cudaGetDeviceProperties(&properties, 0));
-    placement->on_gpu = true;
-    snprintf(placement->description, sizeof placement->description, "CUDA kernels on %s",
-             properties.name);
+    CHECK(cudaGetDeviceProperties(&properties, device));
+    snprintf(placement->description, sizeof placement->description, "CUDA kernels on GPU %d, %s",
+             device, properties.name);
 #endif
-    (void)comm, (void)placement;
 }
 
 int placement_choose(MPI_Comm comm, const struct arguments *arguments, struct placement *placement)
@@ -54,13 +57,14 @@ int placement_choose(MPI_Comm comm, const struct arguments *arguments, struct pl
     *placement = (struct placement){.threads = threads};
     snprintf(placement->description, sizeof placement->description, "%d CPU thread%s", threads,
              threads == 1 ? "" : "s");
-    if (arguments->gpu_ranks == AUTOMATIC || rank < arguments->gpu_ranks)
-        take_gpu(comm, placement);
+    bool wanted = arguments->gpu_ranks == AUTOMATIC || rank < arguments->gpu_ranks;
+    placement->on_gpu = wanted && partix_query_cuda_support();
 
     int on_gpu = placement->on_gpu;
     MPI_Allreduce(&on_gpu, &placement->gpu_ranks, 1, MPI_INT, MPI_SUM, comm);
     if (placement->gpu_ranks < arguments->gpu_ranks && placement->gpu_ranks < ranks)
         return refuse(EXIT_NO_GPU, "--gpu-ranks needs a GPU, and a build with nvcc");
+    bind_gpus(comm, placement);
     return EXIT_SUCCESS;
 }
 

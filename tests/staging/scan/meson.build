@@ -16,6 +16,9 @@ mpi_tests += scan_test + {'name': 'staging-scan-chain', 'ranks': 3, 'routes': ['
                           'args': scan_uneven + ['--gpu-ranks', '3']}
 mpi_tests += scan_test + {'name': 'staging-scan-cpu-peer', 'ranks': 3,
                           'args': scan_uneven + ['--gpu-ranks', '2']}
+mpi_tests += scan_test + {'name': 'staging-scan-devices', 'ranks': 3,
+                          'args': scan_uneven + ['--gpu-ranks', '3'],
+                          'env': staging_env + {'STANDIN_GPUS': 'abc', 'PARTIX_DEVICES': '2,1,1'}}
 # More rows in a partition than the relay has threads, and than it copies in one piece.
 mpi_tests += scan_test + {'name': 'staging-scan-wide',
                           'args': ['--rows', '1101', '--partitions', '2', '--length', '1,0',
