@@ -4,6 +4,7 @@
 #include "api/report.h"
 #include "core/engine.h"
 #include "core/stream.h"
+#include "inspect/track.h"
 
 #include <partix.h>
 
@@ -43,6 +44,10 @@ int MPIX_Prequest_free(MPIX_Prequest *prequest)
 
 void partix_cpu_marked(struct partix_request *request, int partition)
 {
+    if (UNLIKELY(request->link.track))
+        track_step(request->link.track, EVENT_READY,
+                   partix_load(&request->trigger->flags[partition]) / 4,
+                   (struct range){partition, 1});
     if (request->trigger->staged) {
         lock_take(&engine_lock);
         if (trigger_in_round(request->trigger))

@@ -21,12 +21,17 @@ static inline void cpu_relax(void)
 #endif
 }
 
-/* Gives way to waiters, so that a polling loop cannot starve them. Acquires [lock]. */
+/* Acquires [lock]. */
+static inline bool lock_grab(struct lock *lock)
+{
+    return !atomic_load_explicit(&lock->held, memory_order_relaxed) &&
+           !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
+}
+
+/* Gives way to waiters, so that a polling loop cannot starve them. */
 static inline bool lock_try(struct lock *lock)
 {
-    return !atomic_load_explicit(&lock->waiters, memory_order_relaxed) &&
-           !atomic_load_explicit(&lock->held, memory_order_relaxed) &&
-           !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
+    return !atomic_load_explicit(&lock->waiters, memory_order_relaxed) && lock_grab(lock);
 }
 
 /* Acquires [lock]. */

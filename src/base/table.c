@@ -85,6 +85,14 @@ void table_remove(struct table *table, struct table_node *item)
     table->count--;
 }
 
+void table_each(struct table *table, void (*visit)(void *item, void *context), void *context)
+{
+    for (size_t i = 0; i <= table->mask; i++) {
+        for (struct table_node *item = buckets_of(table)[i]; item; item = item->next)
+            visit(item, context);
+    }
+}
+
 void table_clear(struct table *table, void (*visit)(void *item))
 {
     struct table_node *item = take_all(table);

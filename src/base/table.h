@@ -22,6 +22,8 @@ void *table_find(struct table *table, const void *key);
 void table_add(struct table *table, struct table_node *item);
 void table_remove(struct table *table, struct table_node *item);
 
+void table_each(struct table *table, void (*visit)(void *item, void *context), void *context);
+
 /* Empties the table. `visit`, if there is one, may free its item. */
 void table_clear(struct table *table, void (*visit)(void *item));
 

@@ -30,6 +30,14 @@ static inline uint64_t round_up(uint64_t value, uint64_t unit)
     return (value + unit - 1) / unit * unit;
 }
 
+/* SplitMix64's finaliser. */
+static inline uint64_t mix_u64(uint64_t x)
+{
+    x = (x ^ (x >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
+    x = (x ^ (x >> 27)) * UINT64_C(0x94d049bb133111eb);
+    return x ^ (x >> 31);
+}
+
 /* The exponent of the smallest power of two that is at least `value`. */
 static inline unsigned log2_up(uint64_t value)
 {

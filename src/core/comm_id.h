@@ -8,6 +8,7 @@
 #ifndef PARTIX_CORE_COMM_ID_H
 #define PARTIX_CORE_COMM_ID_H
 
+#include "base/util.h"
 #include "core/comm.h"
 
 enum comm_root { COMM_ROOT_WORLD = 1, COMM_ROOT_SELF, COMM_ROOT_AGREED };
@@ -17,14 +18,12 @@ static inline struct comm_id comm_id_root(enum comm_root root)
     return (struct comm_id){{root, 0}};
 }
 
-/* A Feistel network keyed by the number, with SplitMix64's finaliser as its round function. */
+/* A Feistel network keyed by the number. */
 static inline struct comm_id comm_id_child(struct comm_id id, uint64_t number)
 {
     for (unsigned round = 1; round <= 6; round++) {
         uint64_t x = (id.word[round % 2] ^ number) + round * UINT64_C(0x9e3779b97f4a7c15);
-        x = (x ^ (x >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
-        x = (x ^ (x >> 27)) * UINT64_C(0x94d049bb133111eb);
-        id.word[1 - round % 2] ^= x ^ (x >> 31);
+        id.word[1 - round % 2] ^= mix_u64(x);
     }
     return id;
 }

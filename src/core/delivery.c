@@ -139,6 +139,8 @@ bool delivery_conclude(struct trigger *trigger)
         return false;
     }
     /* Releases [whole]: the receive buffer. */
+    if (UNLIKELY(trigger->request->link.track))
+        track_end(trigger->request->link.track);
     atomic_store_explicit(&trigger->whole, round, memory_order_release);
     if (trigger_has_kernels(trigger) &&
         (trigger_stream_busy(trigger) || !device_let_go(trigger, round)))

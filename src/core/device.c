@@ -108,6 +108,7 @@ void device_destroy(struct device *device)
     gpu_calls.release(device->gpu, device->view);
     gpu_calls.release_pinned(device->gpu, device->staging);
     gpu_calls.release_pinned(device->gpu, device->receipts);
+    gpu_calls.release_pinned(device->gpu, device->marks);
     ranges_free(&device->waiting);
     ranges_free(&device->issued);
     free(device);
@@ -151,6 +152,17 @@ static struct partix_view lay_out(const struct device *device, const struct part
     return view;
 }
 
+static bool make_room_for_marks(struct device *device)
+{
+    size_t size = sizeof *device->marks * (size_t)device->request->partitions;
+    if (!settings.watchdog_ns || !device->request->link.sends || !device->staging || device->marks)
+        return true;
+    device->marks = gpu_calls.allocate_pinned(device->gpu, size);
+    if (device->marks)
+        memset(device->marks, 0, size);
+    return device->marks != NULL;
+}
+
 struct partix_view *device_build_view(struct device *device, const struct partix_view *shared,
                                       struct failure *failure)
 {
@@ -159,6 +171,8 @@ struct partix_view *device_build_view(struct device *device, const struct partix
         device_failure(failure, "load partix's kernels", error);
         return NULL;
     }
+    if (!make_room_for_marks(device))
+        return NULL;
     const struct partix_layout *layout = device->payload.layout;
     uint64_t layout_at = sizeof(struct block) + 5 * sizeof(uint64_t) * (uint64_t)shared->partitions;
     device->block_size = layout_at + (layout ? layout->footprint : 0);
@@ -229,7 +243,7 @@ static bool copy_is_due(const struct device *device)
 bool device_has_chore(const struct device *device)
 {
     return !device->broken && (device->wants_forget || device->wants_close || device->wants_sweep ||
-                               copy_is_due(device));
+                               device->wants_marks || copy_is_due(device));
 }
 
 struct chore device_take_chore(struct device *device)
@@ -248,6 +262,9 @@ struct chore device_take_chore(struct device *device)
     } else if (device->wants_forget) {
         chore.kind = CHORE_FORGET;
         device->wants_forget = false;
+    } else if (device->wants_marks) {
+        chore.kind = CHORE_READ_MARKS;
+        device->wants_marks = false;
     } else {
         chore.kind = device->direct ? CHORE_SHOW_MARKS : CHORE_COPY;
         uint64_t most = device->direct ? INT_MAX : max_u64(1, CHORE_MOST / part_size(device));
@@ -306,6 +323,15 @@ static int show_marks(const struct device *device, enum gpu_lane lane, struct ra
     return error ? error : gpu_calls.copy(device->gpu, lane, &marks);
 }
 
+static int read_marks(const struct device *device, enum gpu_lane lane)
+{
+    struct gpu_rows marks = {.to = (char *)device->marks,
+                             .from = (const char *)device->image.marked,
+                             .width = (uint64_t)device->request->partitions * sizeof(uint64_t),
+                             .rows = 1};
+    return gpu_calls.copy(device->gpu, lane, &marks);
+}
+
 static int forget(const struct device *device, enum gpu_lane lane)
 {
     int error = gpu_calls.write(device->gpu, lane, &device->image.counters->owned, 0);
@@ -328,6 +354,8 @@ static int issue(const struct device *device, enum gpu_lane lane, const struct c
         return copy_parts(device, lane, chore->parts);
     case CHORE_SHOW_MARKS:
         return show_marks(device, lane, chore->parts);
+    case CHORE_READ_MARKS:
+        return read_marks(device, lane);
     case CHORE_FORGET:
         return forget(device, lane);
     case CHORE_CLOSE:

@@ -18,6 +18,7 @@ enum chore_kind {
     CHORE_SHOW_MARKS, /* tells the direct route of partitions that the host marked */
     CHORE_FORGET,     /* clears the round that the device has cached */
     CHORE_CLOSE,      /* closes the direct route to both sides' kernels */
+    CHORE_READ_MARKS, /* copies the kernels' marks to `marks` */
     CHORE_SWEEP
 };
 
@@ -42,6 +43,7 @@ struct device {
     struct partix_view *view; /* starts a block of device memory; NULL until kernels may use it */
     struct partix_view image; /* of the view */
     uint64_t block_size;
+    uint64_t *marks; /* pinned, for the watchdog: the view's `marked`, when it was last read */
 
     /* The rest is under the engine's lock. The lanes write the numbers of finished chores. */
     struct receipts {
@@ -52,7 +54,7 @@ struct device {
     uint64_t waiting_parts;
     uint64_t round; /* of the chores */
     bool direct;    /* the ranges are partitions to show, not parts to copy */
-    bool wants_forget, wants_close, wants_sweep, wants_publish;
+    bool wants_forget, wants_close, wants_sweep, wants_publish, wants_marks;
     bool broken; /* a chore failed, so receipts are missing */
     bool queued;
     TAILQ_ENTRY(device) queue;

@@ -7,7 +7,9 @@
 #include "core/direct.h"
 
 #include "core/pairing.h"
+#include "core/show.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,11 +31,21 @@ static bool to_self(const struct device *device)
     return device->request->link.peer == wire.rank;
 }
 
+static void *decline(const struct device *device, const char *why)
+{
+    show_change(device->request, "not gpu-direct (%s, on rank %d)", why, wire.rank);
+    return NULL;
+}
+
 struct direct_offer *direct_make_offer(const struct device *device, struct partix_view *view)
 {
     const struct link *link = &device->request->link;
-    if (!device->staging || !settings.gpu_direct || !wire.peers[link->peer].near)
+    if (device->request->no_peer || !wire.peers[link->peer].near)
         return NULL;
+    if (!device->staging)
+        return decline(device, "the buffer is not in device memory");
+    if (!settings.gpu_direct)
+        return decline(device, "PARTIX_GPU_DIRECT is off");
     const struct partix_layout *layout = device->payload.layout;
     const struct partix_view *image = &device->image;
     struct direct_offer offer = {.job = image->staging,
@@ -50,7 +62,7 @@ struct direct_offer *direct_make_offer(const struct device *device, struct parti
         if (gpu_calls.export_memory(device->gpu, view, device->block_size, &offer.block_export) ||
             gpu_calls.export_memory(device->gpu, device->payload.base + offer.low, extent,
                                     &offer.payload_export))
-            return NULL;
+            return decline(device, "CUDA cannot export the buffer");
     }
     struct direct_offer *kept = malloc(sizeof *kept);
     return kept ? memcpy(kept, &offer, sizeof offer) : NULL;
@@ -120,6 +132,8 @@ void direct_poll(struct direct *direct)
         errands = true;
     } else if (direct->theirs->gpu == direct->device->gpu) {
         describe_route(direct);
+    } else {
+        decline(direct->device, "the buffers are on different devices");
     }
 }
 
@@ -142,6 +156,10 @@ void direct_consider(struct direct *direct, uint64_t round)
 {
     if (direct->opened && direct->peer_opened) {
         direct->moved_after = round;
+        show_change(direct->device->request,
+                    "moves to gpu-direct after round %" PRIu64
+                    " (each side's kernels can address the other's buffer)",
+                    round);
         pairing_post(direct->device->request, LETTER_GPU_MOVE, round, NULL, 0);
     }
 }
@@ -226,6 +244,8 @@ void direct_run_errands(struct lock *lock)
         lock_take(lock);
         direct->opening = false;
         direct->imports = imports;
+        if (!imports)
+            decline(direct->device, "CUDA cannot open the peer's memory");
         if (imports && !request->freed)
             describe_route(direct);
     }

@@ -11,11 +11,12 @@
 #include <stdlib.h>
 
 _Alignas(CACHE_LINE) struct lock engine_lock;
-static bool many_threads;
+static bool keeps_guards;
+static struct inquiries inquiries = TAILQ_HEAD_INITIALIZER(inquiries);
 
-void engine_open(bool threaded)
+void engine_open(bool guarded)
 {
-    many_threads = threaded;
+    keeps_guards = guarded;
     network_open();
 }
 
@@ -29,6 +30,7 @@ static void destroy(struct link *link, void *unused)
         watch_remove(request->trigger);
         trigger_destroy(request->trigger);
     }
+    track_close(link->track);
     ranges_free(&request->backlog);
     comm_release(request->comm);
     free(request->layout);
@@ -46,7 +48,7 @@ void engine_settle(struct partix_request *request)
     } else if (!request->trigger && (request->no_peer || (route && route->passive)) &&
                request->guard == &engine_lock) {
         /* Hands the request over to its callers. Releases [guard]. */
-        atomic_store_explicit(&request->guard, many_threads ? &request->own_lock : NULL,
+        atomic_store_explicit(&request->guard, keeps_guards ? &request->own_lock : NULL,
                               memory_order_release);
     }
 }
@@ -69,6 +71,10 @@ static struct partix_request *read_letter(struct letter *letter)
     uint64_t kind = ((const struct envelope *)(void *)letter->body)->kind;
     if (kind >= LETTER_GPU_OFFER)
         return read_for_gpu(letter);
+    if (kind == LETTER_QUESTION || kind == LETTER_ANSWER) {
+        TAILQ_INSERT_TAIL(&inquiries, letter, entry);
+        return NULL;
+    }
     if (kind < LETTER_PING)
         return pairing_read(letter);
     liveness_read(letter);
@@ -93,6 +99,11 @@ bool engine_read_letters(void)
             engine_settle(request);
     }
     return any;
+}
+
+void engine_take_inquiries(struct inquiries *into)
+{
+    TAILQ_CONCAT(into, &inquiries, entry);
 }
 
 bool engine_poll(bool with_wire)
@@ -143,6 +154,10 @@ void engine_leave(void)
 void engine_close(void)
 {
     liveness_set_leaving(false);
+    for (struct letter *letter; (letter = TAILQ_FIRST(&inquiries));) {
+        TAILQ_REMOVE(&inquiries, letter, entry);
+        reserve_free(letter);
+    }
     match_close();
     link_each(destroy, NULL);
     link_close_register();

@@ -5,6 +5,8 @@
 #include "base/table.h"
 #include "route/wire.h"
 
+#include <string.h>
+
 enum { RECEIVES, SENDS };
 
 struct send_name {
@@ -205,6 +207,39 @@ void match_bury(struct match_entry *entry, match_handler *matched)
     join_run(entry);
     if (entry != entry->queue->unopposed)
         join_run(TAILQ_PREV(entry, side, order));
+}
+
+struct match_prospect match_prospect(const struct match_entry *entry)
+{
+    return (struct match_prospect){.state = entry->opposite ? MATCH_NOT_STARTED : MATCH_NO_INIT};
+}
+
+struct stray_search {
+    const struct match_entry *entry;
+    struct match_prospect *prospect;
+};
+
+/* One on the same communicator is the likelier mistake. */
+static void consider_stray(void *item, void *context)
+{
+    const struct queue *queue = item;
+    const struct stray_search *search = context;
+    const struct match_key *key = &search->entry->queue->key;
+    const struct match_entry *stray = queue->unopposed;
+    while (stray && stray->tombstones)
+        stray = TAILQ_NEXT(stray, order);
+    if (!stray || side_of(stray) == side_of(search->entry) ||
+        queue->key.world_source != key->world_source ||
+        (search->prospect->has_stray && !search->prospect->stray_elsewhere))
+        return;
+    search->prospect->has_stray = true;
+    search->prospect->stray_elsewhere = memcmp(&queue->key.comm, &key->comm, sizeof key->comm) != 0;
+    search->prospect->stray_tag = queue->key.tag;
+}
+
+void match_find_stray(const struct match_entry *entry, struct match_prospect *prospect)
+{
+    table_each(&queues, consider_stray, &(struct stray_search){entry, prospect});
 }
 
 static void free_queue(void *item)

@@ -25,6 +25,21 @@ struct match_entry *match_find_send(int world_source, uint64_t send_id);
 void match_start(struct match_entry *entry, void *owner, match_handler *matched);
 void match_bury(struct match_entry *entry, match_handler *matched);
 
+/* What keeps an entry that has started from its match. */
+struct match_prospect {
+    enum { MATCH_MADE, MATCH_NO_INIT, MATCH_NOT_STARTED } state;
+
+    /* An init of the opposite kind, between the same two ranks, that nothing faces either. */
+    bool has_stray, stray_elsewhere; /* on another communicator */
+    int stray_tag;
+};
+
+/* Leaves the stray out. */
+struct match_prospect match_prospect(const struct match_entry *entry);
+
+/* Takes time in proportion to the number of keys. */
+void match_find_stray(const struct match_entry *entry, struct match_prospect *prospect);
+
 /* Forgets everything, and calls reserve_free on the owners of sends. */
 void match_close(void);
 

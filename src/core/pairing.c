@@ -13,11 +13,12 @@
 #include "core/pairing.h"
 
 #include "core/match.h"
+#include "core/show.h"
 #include "route/choose.h"
 
 #include <inttypes.h>
 
-/* The body of OFFER and PROPOSE. The layout follows. */
+/* The body of OFFER and PROPOSE, whose value is the user's partition count. The layout follows. */
 struct terms {
     struct envelope envelope;
     struct offer offer;
@@ -39,8 +40,9 @@ static void post_terms(const struct partix_request *request, enum letter_kind ki
                        struct plan plan)
 {
     const struct link *link = &request->link;
-    struct terms terms = {
-        {kind, link->peer_id, link->id, 0}, route_offer(link, request->wish), plan};
+    struct terms terms = {{kind, link->peer_id, link->id, (uint64_t)request->partitions},
+                          route_offer(link, request->wish),
+                          plan};
     wire_post(link->peer, &terms, sizeof terms, link->buffer.layout, terms.offer.footprint);
 }
 
@@ -69,6 +71,24 @@ void pairing_report(struct partix_request *request)
     }
 }
 
+static void note_terms(const struct link *link, const struct terms *terms)
+{
+    if (link->track) {
+        link->track->subject->peer_partitions = (int)terms->envelope.value;
+        link->track->subject->send_id = link->sends ? link->id : link->peer_id;
+    }
+}
+
+static void propose(struct partix_request *request, const struct terms *terms)
+{
+    struct reasons reasons;
+    struct plan plan = route_propose(&request->link, request->wish, &terms->offer,
+                                     (const void *)(terms + 1), &reasons);
+    note_terms(&request->link, terms);
+    show_choice(request, (enum route_kind)plan.kind, &reasons);
+    post_terms(request, LETTER_PROPOSE, plan);
+}
+
 static void on_match(void *offer_letter, void *receive)
 {
     const struct terms *terms = (const void *)((struct letter *)offer_letter)->body;
@@ -87,8 +107,7 @@ static void on_match(void *offer_letter, void *receive)
     if (link_failed(link))
         pairing_report(request);
     else
-        post_terms(request, LETTER_PROPOSE,
-                   route_propose(link, request->wish, &terms->offer, (const void *)(terms + 1)));
+        propose(request, terms);
     reserve_free(offer_letter);
 }
 
@@ -125,10 +144,13 @@ static void on_proposal(struct partix_request *request, const struct terms *term
     struct link *link = &request->link;
     enum route_kind kind =
         route_accept(link, &terms->plan, &terms->offer, (const void *)(terms + 1));
+    note_terms(link, terms);
+    if (kind != (enum route_kind)terms->plan.kind)
+        show_change(request, "moves to network (the sender cannot reach the receiver's memory)");
     pairing_post(request, LETTER_CONFIRM, kind, NULL, 0);
     route_engage(link, kind);
     while (!ranges_empty(&request->backlog))
-        link->route->send(link, ranges_take(&request->backlog, request->link.send_partitions));
+        pair_send(request, ranges_take(&request->backlog, request->link.send_partitions));
     ranges_free(&request->backlog);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/util.h"
 #include "core/pair.h"
+#include "route/tracing.h"
 #include "route/wire.h"
 
 enum letter_kind {
@@ -16,6 +17,8 @@ enum letter_kind {
     LETTER_CONFIRM,
     LETTER_FAIL,
     LETTER_CLOSE,
+    LETTER_QUESTION, /* these two are watchdog.c's */
+    LETTER_ANSWER,
     LETTER_PING, /* these two are liveness.c's */
     LETTER_PONG,
     LETTER_GPU_OFFER, /* this and the later ones are direct.c's */
@@ -53,6 +56,8 @@ static inline void pair_begin_round(struct partix_request *request)
 {
     struct link *link = &request->link;
     link->round++;
+    if (UNLIKELY(link->track))
+        track_begin(link->track, link->round, false);
     if (link->route)
         link->route->start(link);
     else if (link->round == 1 && !request->no_peer)
@@ -62,7 +67,9 @@ static inline void pair_begin_round(struct partix_request *request)
 static inline void pair_send(struct partix_request *request, struct range partitions)
 {
     struct link *link = &request->link;
-    if (link->route)
+    if (UNLIKELY(link->track) && link->route)
+        tracing_send(link, partitions);
+    else if (link->route)
         link->route->send(link, partitions);
     else if (!request->no_peer && !ranges_merge(&request->backlog, partitions))
         link_out_of_memory(link);
@@ -71,12 +78,16 @@ static inline void pair_send(struct partix_request *request, struct range partit
 static inline bool pair_advance(struct partix_request *request, bool eager)
 {
     struct link *link = &request->link;
+    if (UNLIKELY(link->track) && link->route)
+        return tracing_advance(link);
     return link->route ? link->route->advance(link, eager) : request->no_peer;
 }
 
 static inline bool pair_arrived(struct partix_request *request, int partition)
 {
     struct link *link = &request->link;
+    if (UNLIKELY(link->track) && link->route)
+        return tracing_arrived(link, partition);
     return link->route ? link->route->arrived(link, partition) : request->no_peer;
 }
 

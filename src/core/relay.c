@@ -47,6 +47,8 @@ static bool take_mark(struct trigger *trigger, int partition)
     if (flag / 4 != round || relay_failed(trigger))
         return false;
     trigger->seen[partition] = round * (uint64_t)trigger->split;
+    if (UNLIKELY(trigger->request->link.track))
+        track_step(trigger->request->link.track, EVENT_READY, round, (struct range){partition, 1});
     if (flag % 4 == PARTIX_BY_CPU)
         trigger->cpu_marked = round;
     struct range parts = {partition * trigger->split, trigger->split};

@@ -85,6 +85,12 @@ static bool enlist(struct partix_request *request)
     lock_take(&engine_lock);
     bool registered = link_register(link);
     if (registered) {
+        if (!request->no_peer)
+            link->track = track_open(&(struct subject){.sends = link->sends,
+                                                       .peer = link->peer,
+                                                       .tag = request->key.tag,
+                                                       .partitions = request->partitions,
+                                                       .bytes = link->bytes});
         pairing_init(request);
         engine_settle(request);
     }
@@ -214,6 +220,8 @@ static enum mark_result mark(struct partix_request *request, struct range partit
         struct range run = list ? (struct range){list[i], 1} : partitions;
         while (list && i + 1 < partitions.count && list[i + 1] == run.first + run.count)
             run.count++, i++;
+        if (UNLIKELY(request->link.track))
+            track_step(request->link.track, EVENT_READY, request->link.round, run);
         if (trigger)
             trigger_send(trigger, run);
         else
@@ -352,13 +360,18 @@ void request_finish(struct partix_request *request)
         atomic_store_explicit(&request->active, false, memory_order_release);
 }
 
+const char *request_route_held(const struct partix_request *request)
+{
+    const struct trigger *trigger = trigger_of(request);
+    if (trigger && trigger_is_direct(trigger, request->link.round))
+        return "gpu-direct";
+    return request->link.route ? request->link.route->name : "none";
+}
+
 const char *request_route_name(struct partix_request *request)
 {
     struct lock *guard = pair_enter(request);
-    const struct trigger *trigger = trigger_of(request);
-    const char *name = trigger && trigger_is_direct(trigger, request->link.round) ? "gpu-direct"
-                       : request->link.route ? request->link.route->name
-                                             : "none";
+    const char *name = request_route_held(request);
     request_leave(guard);
     return name;
 }

@@ -74,4 +74,7 @@ void request_finish(struct partix_request *request);
 
 const char *request_route_name(struct partix_request *request);
 
+/* The same for a caller that holds the guard. */
+const char *request_route_held(const struct partix_request *request);
+
 #endif

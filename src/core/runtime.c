@@ -5,7 +5,10 @@
 #include "base/util.h"
 #include "core/copier.h"
 #include "core/engine.h"
+#include "core/inspection.h"
 #include "core/progress.h"
+#include "core/watchdog.h"
+#include "inspect/trace.h"
 #include "route/wire.h"
 
 #include <pthread.h>
@@ -50,16 +53,20 @@ static bool open_all(char *cause)
         (void)snprintf(cause, CAUSE_SIZE, "out of memory for the ranks' addresses");
         return false;
     }
+    inspection_open(world, cause, CAUSE_SIZE);
     /* Programs written for MPIPCL mark from many threads at MPI_THREAD_SERIALIZED. */
     int level;
     PMPI_Query_thread(&level);
-    engine_open(level >= MPI_THREAD_SERIALIZED);
+    engine_open(level >= MPI_THREAD_SERIALIZED || inspection_needs_guards());
 
     struct placement placement = placement_choose(world);
     copier_open(&engine_lock, &placement.cpus);
     int error = progress_start(&placement);
     if (error)
         (void)snprintf(cause, CAUSE_SIZE, "cannot start the progress thread: %s", strerror(error));
+    error = watchdog_start(&placement.cpus);
+    if (error)
+        (void)snprintf(cause, CAUSE_SIZE, "cannot start the watchdog: %s", strerror(error));
     return all_fine(cause);
 }
 
@@ -78,7 +85,9 @@ int runtime_start(const char *call)
         pthread_atfork(NULL, NULL, stop_in_child);
         return MPI_SUCCESS;
     }
+    watchdog_stop();
     progress_stop();
+    trace_close();
     wire_close();
     PMPI_Comm_free(&world);
     return error_code(MPI_ERR_OTHER, call, "partix did not start: %s", cause);
@@ -120,10 +129,13 @@ void runtime_stop(void)
         progress_pause();
     }
     running = false;
+    watchdog_stop();
     progress_stop();
     copier_close();
     wire_drain(world);
     engine_close();
+    trace_write();
+    trace_close();
     PMPI_Comm_free(&alone);
     wire_close();
     PMPI_Comm_free(&world);

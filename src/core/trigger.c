@@ -143,10 +143,13 @@ static void begin_round(struct trigger *trigger, uint64_t started)
 {
     struct link *link = &trigger->request->link;
     link->network.device = trigger->staged ? device_for_ucx(trigger->device) : NULL;
-    if (trigger_is_direct(trigger, link->round + 1))
+    if (trigger_is_direct(trigger, link->round + 1)) {
         link->round = started;
-    else
+        if (UNLIKELY(link->track))
+            track_begin(link->track, started, true);
+    } else {
         pair_begin_round(trigger->request);
+    }
     if (trigger->staged && trigger_has_kernels(trigger) &&
         UNLIKELY(started > partix_job_last_round(&trigger->device->image.staging)))
         link_fail(link, started - 1, true, MPI_ERR_OTHER,

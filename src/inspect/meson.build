@@ -1,0 +1,8 @@
+sources += files(
+  'chrome.c',
+  'clocks.c',
+  'ring.c',
+  'trace.c',
+  'track.c',
+  have_cuda ? 'nvtx.c' : 'nvtx_none.c',
+)

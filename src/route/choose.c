@@ -2,11 +2,13 @@
 #include "route/choose.h"
 
 #include "base/util.h"
+#include "inspect/track.h"
 #include "route/wire.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+/* The reasons below spell these out. */
 #define STAGING_PER_PEER (32 * MIB)
 #define STAGED_MOST (4 * MIB)
 #define SINGLE_COPY_LEAST (512 * KIB + 1)
@@ -101,69 +103,111 @@ static bool reach_peer(struct link *link, enum route_kind kind, const struct off
     return copy->mapped || (kind == ROUTE_SINGLE_COPY && copy_can_reach(link, theirs->lowest));
 }
 
-static bool set_up_receiver(struct link *link, enum route_kind kind, const struct offer *theirs,
-                            const struct partix_layout *layout)
+/* Returns what kept it from that, or NULL. */
+static const char *set_up_receiver(struct link *link, enum route_kind kind,
+                                   const struct offer *theirs, const struct partix_layout *layout)
 {
     uint64_t size = 0;
     if (kind == ROUTE_STAGED) {
         if (link->bytes > STAGED_MOST || (uint64_t)link->send_partitions > STAGED_MOST)
-            return false;
+            return link->bytes ? "over 4 MiB" : "too many partitions";
         size = staged_plan(link);
         if (!charge(link, size))
-            return false;
+            return "the peer's 32 MiB of staging would not hold it";
     } else {
         if (!reach_peer(link, kind, theirs, layout))
-            return false;
+            return kind == ROUTE_MAPPED ? "the send buffer cannot be mapped"
+                                        : "process_vm_readv fails on the send buffer";
         size = copy_plan(link);
     }
     link->channel = shm_alloc(size);
     if (!link->channel)
-        return false;
+        return "no shared memory can be allocated";
     link->channel_place = shm_locate(link->channel, size);
     (kind == ROUTE_STAGED ? staged_clear : copy_clear)(link);
-    return true;
+    return NULL;
+}
+
+/* These return what speaks against a route, or NULL. With `first`, as the first choice. */
+static const char *against_mapped(const struct link *link, const struct offer *ours,
+                                  const struct offer *theirs, bool first)
+{
+    if (!link->bytes)
+        return "the message is empty";
+    if (link->peer != wire.rank && !(ours->place.slab_size && theirs->place.slab_size))
+        return "a buffer is not from MPIX_Alloc_mem";
+    if (first && link->bytes < MAPPED_LEAST)
+        return "under 4 KiB";
+    return first && link->send_unit < MAPPED_PARTITION_LEAST ? "partitions under 256 B" : NULL;
+}
+
+static const char *against_single_copy(const struct link *link, const struct offer *ours,
+                                       const struct offer *theirs, bool first)
+{
+    uint64_t runs = max_u64(ours->runs, theirs->runs);
+    if (!link->bytes)
+        return "the message is empty";
+    if (runs > 1 && link->bytes / runs < KERNEL_RUN_LEAST)
+        return "contiguous runs under 8 KiB";
+    if (!first)
+        return NULL;
+    if (link->bytes < SINGLE_COPY_LEAST)
+        return "not over 512 KiB";
+    if (link->send_unit < KERNEL_PARTITION_LEAST)
+        return "partitions under 1 KiB";
+    /* Staging beats the kernel on data that is new in each round, as an application's is. But small
+     * messages, which have no other way, need it more. */
+    return wire.peers[link->peer].staging > STAGING_PER_PEER / 4 ? NULL : "staging is plentiful";
 }
 
 struct plan route_propose(struct link *link, enum route_kind wish, const struct offer *theirs,
-                          const struct partix_layout *layout)
+                          const struct partix_layout *layout, struct reasons *reasons)
 {
     learn_shape(link, theirs);
     struct offer ours = route_offer(link, wish);
     wish = wish == ROUTE_AUTO ? (enum route_kind)theirs->wish : wish;
-    uint64_t bytes = link->bytes, runs = max_u64(1, max_u64(ours.runs, theirs->runs));
-    bool mappable =
-        bytes && (link->peer == wire.rank || (ours.place.slab_size && theirs->place.slab_size));
-    bool long_runs = bytes && (runs == 1 || bytes / runs >= KERNEL_RUN_LEAST);
-    /* Staging beats the kernel on data that is new in each round, as an application's is. But small
-     * messages, which have no other way, need it more. */
-    bool spares_staging = link->send_unit >= KERNEL_PARTITION_LEAST &&
-                          wire.peers[link->peer].staging > STAGING_PER_PEER / 4;
+    const char *wished = "asked for by PARTIX_ROUTE or partix_route",
+               *left = "the best that is left";
+    const char *against[] = {[ROUTE_MAPPED] = against_mapped(link, &ours, theirs, false),
+                             [ROUTE_SINGLE_COPY] = against_single_copy(link, &ours, theirs, false),
+                             [ROUTE_NETWORK] = NULL};
 
     /* In order of preference: the user's wish, the fastest, and whatever is left. */
     const struct {
         enum route_kind kind;
-        bool suits;
+        const char *why, *against;
     } candidates[] = {
-        {ROUTE_STAGED, wish == ROUTE_STAGED},
-        {ROUTE_MAPPED, mappable && wish == ROUTE_MAPPED},
-        {ROUTE_SINGLE_COPY, long_runs && wish == ROUTE_SINGLE_COPY},
-        {ROUTE_MAPPED,
-         mappable && bytes >= MAPPED_LEAST && link->send_unit >= MAPPED_PARTITION_LEAST},
-        {ROUTE_SINGLE_COPY, long_runs && bytes >= SINGLE_COPY_LEAST && spares_staging},
-        {ROUTE_STAGED, true},
-        {ROUTE_MAPPED, mappable},
-        {ROUTE_SINGLE_COPY, long_runs},
+        {wish, wished, against[wish]},
+        {ROUTE_MAPPED, "each side can address the other's buffer",
+         against_mapped(link, &ours, theirs, true)},
+        {ROUTE_SINGLE_COPY, "a large message, and the peer has over 8 MiB of staging",
+         against_single_copy(link, &ours, theirs, true)},
+        {ROUTE_STAGED, "one host, and the message fits in staging", NULL},
+        {ROUTE_MAPPED, left, against[ROUTE_MAPPED]},
+        {ROUTE_SINGLE_COPY, left, against[ROUTE_SINGLE_COPY]},
     };
     bool shared = wire.peers[link->peer].near && wish != ROUTE_NETWORK;
-    for (size_t i = 0; shared && i < LENGTH(candidates); i++) {
-        if (candidates[i].suits && set_up_receiver(link, candidates[i].kind, theirs, layout))
-            return (struct plan){.kind = (int32_t)candidates[i].kind,
-                                 .channel = link->channel_place};
+    *reasons = (struct reasons){
+        .chosen = shared ? left
+                  : wish == ROUTE_NETWORK
+                      ? wished
+                      : "another host or namespace, or UCX's settings allow no shared memory"};
+    for (size_t i = wish == ROUTE_AUTO; shared && i < LENGTH(candidates); i++) {
+        enum route_kind kind = candidates[i].kind;
+        const char *refusal = candidates[i].against;
+        if (!refusal)
+            refusal = set_up_receiver(link, kind, theirs, layout);
+        if (!refusal) {
+            reasons->chosen = candidates[i].why;
+            return (struct plan){.kind = (int32_t)kind, .channel = link->channel_place};
+        }
+        if (kind != wish || i == 0)
+            reasons->refused[kind] = refusal;
         undo(link);
     }
 
     /* Each partition may come in a parcel of its own, with its bookkeeping. */
-    uint64_t round_cost = bytes + CACHE_LINE * (uint64_t)link->send_partitions;
+    uint64_t round_cost = link->bytes + CACHE_LINE * (uint64_t)link->send_partitions;
     uint64_t window = min_u64(WINDOW_MOST, WINDOW_BYTES / round_cost);
     link->network.window =
         window >= 2 && !link->network.rendezvous && charge(link, window * round_cost) ? window : 0;
@@ -192,15 +236,22 @@ enum route_kind route_accept(struct link *link, const struct plan *plan, const s
     return ROUTE_NETWORK;
 }
 
-void route_engage(struct link *link, enum route_kind kind)
+const struct route *route_of_kind(enum route_kind kind)
 {
     static const struct route *const routes[] = {[ROUTE_STAGED] = &staged_route,
                                                  [ROUTE_SINGLE_COPY] = &single_copy_route,
                                                  [ROUTE_MAPPED] = &mapped_route,
                                                  [ROUTE_NETWORK] = &network_route};
+    return routes[kind];
+}
+
+void route_engage(struct link *link, enum route_kind kind)
+{
     if (kind == ROUTE_NETWORK && link->channel)
         undo(link);
-    link->route = routes[kind];
+    link->route = route_of_kind(kind);
+    if (link->track)
+        link->track->subject->route = link->route->name;
     wire.peers[link->peer].linked++;
     link->route->start(link);
 }

@@ -22,11 +22,19 @@ struct plan {
     struct shm_place channel;
 };
 
+/* What led to it, in words. */
+struct reasons {
+    const char *chosen;
+    const char *refused[ROUTE_NETWORK]; /* for each route that was wished for or ranks higher */
+};
+
+const struct route *route_of_kind(enum route_kind kind);
+
 struct offer route_offer(const struct link *link, enum route_kind wish);
 
 /* The receiver picks a route for a sender of the same size, and prepares its own side. */
 struct plan route_propose(struct link *link, enum route_kind wish, const struct offer *theirs,
-                          const struct partix_layout *layout);
+                          const struct partix_layout *layout, struct reasons *reasons);
 
 /* The sender prepares its side. Returns the plan's route, or the network if it cannot. */
 enum route_kind route_accept(struct link *link, const struct plan *plan, const struct offer *theirs,

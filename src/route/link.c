@@ -36,7 +36,7 @@ bool link_register(struct link *link)
 
 void link_unregister(struct link *link)
 {
-    uint32_t index = (uint32_t)link->id;
+    uint32_t index = link_index(link->id);
     wire_remove_link(link->peer);
     entries[index].link = NULL;
     /* A peer may keep an id for good, in a tombstone. So an index that runs out of them retires. */
@@ -46,9 +46,19 @@ void link_unregister(struct link *link)
     first_free = index;
 }
 
+uint32_t link_capacity(void)
+{
+    return capacity;
+}
+
+struct link *link_at(uint32_t index)
+{
+    return index < capacity ? entries[index].link : NULL;
+}
+
 struct link *link_find(uint64_t id)
 {
-    struct link *link = (uint32_t)id < capacity ? entries[(uint32_t)id].link : NULL;
+    struct link *link = link_at(link_index(id));
     return link && link->id == id ? link : NULL;
 }
 

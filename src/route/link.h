@@ -28,6 +28,7 @@ struct link {
     const struct route *route; /* NULL until both sides have agreed on one */
     struct partix_buffer buffer;
     uint64_t round;
+    struct track *track; /* NULL unless the request is traced */
     bool sends;
     int send_partitions, receive_partitions;
 
@@ -90,6 +91,16 @@ struct route {
 bool link_register(struct link *link);
 void link_unregister(struct link *link);
 struct link *link_find(uint64_t id);
+
+/* For a walk that drops the lock on its way: a link keeps its index, which is below the capacity.
+ */
+uint32_t link_capacity(void);
+struct link *link_at(uint32_t index);
+
+static inline uint32_t link_index(uint64_t id)
+{
+    return (uint32_t)id;
+}
 
 /* Calls `visit` on each registered link, which may unregister it. */
 void link_each(void (*visit)(struct link *link, void *context), void *context);

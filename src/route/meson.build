@@ -4,5 +4,6 @@ sources += files(
   'link.c',
   'network.c',
   'staged.c',
+  'tracing.c',
   'wire.c',
 )

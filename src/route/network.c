@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/util.h"
 #include "route/link.h"
+#include "route/tracing.h"
 #include "route/wire.h"
 
 #include <limits.h>
@@ -141,6 +142,7 @@ static void set_listed(struct link *link, bool listed)
     else if (!listed && link->network.listed)
         LIST_REMOVE(link, network.entry);
     link->network.listed = listed;
+    link->network.joinable = listed && !link->track;
 }
 
 /* What is left of the first range in the queue. */
@@ -155,6 +157,8 @@ static struct record next_record(const struct link *link)
 static void consume(struct link *link, uint64_t length)
 {
     struct network *network = &link->network;
+    if (UNLIKELY(link->track))
+        tracing_sent(link, next_record(link).position, length);
     network->moved += length;
     network->consumed += length;
     ranges_take(&network->queue, (int)(network->consumed / link->send_unit));
@@ -239,7 +243,7 @@ bool network_join_held(struct link *link, int partition)
 {
     struct network *network = &link->network;
     uint64_t marked = network->marked + link->send_unit;
-    if (!network->listed || link_failed(link) || worth_a_message(link, marked) ||
+    if (!network->joinable || link_failed(link) || worth_a_message(link, marked) ||
         !ranges_extend(&network->queue, partition))
         return false;
     network->marked = marked;
@@ -333,6 +337,8 @@ static void count_arrival(struct link *link, uint64_t position, uint64_t length)
     link->network.moved += length;
     if (link->network.moved < link->span)
         link_tally(link, position, length);
+    if (UNLIKELY(link->track))
+        tracing_received(link, position, length);
 }
 
 static void place(struct link *link, struct record record, const char *data)

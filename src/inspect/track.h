@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Records a request's rounds and partitions, for the trace and for NVTX. The caller holds the
+ * request's guard, except where noted. */
+#ifndef PARTIX_INSPECT_TRACK_H
+#define PARTIX_INSPECT_TRACK_H
+
+#include "base/ranges.h"
+#include "inspect/event.h"
+
+struct track {
+    struct subject *subject;
+    uint64_t round, began, nvtx_range;
+    bool in_round, direct;
+    int low, rover;  /* receive: all below `low` have arrived; the search goes on at `rover` */
+    uint8_t steps[]; /* per partition: 1 + its last event in this round, or 0 */
+};
+
+/* Whether anybody listens. */
+bool track_wanted(void);
+
+/* NULL if nobody listens, or memory has run out. */
+struct track *track_open(const struct subject *subject);
+void track_close(struct track *track);
+
+/* Ends the round before it, if that is still open. */
+void track_begin(struct track *track, uint64_t round, bool direct);
+void track_end(struct track *track);
+
+/* Only the first call for a partition, kind and round counts. A send's need no guard. */
+void track_step(struct track *track, enum event_kind kind, uint64_t round, struct range partitions);
+
+#endif
