@@ -24,6 +24,10 @@ struct comm {
     int peer_count;
 
     struct comm *next_retired;
+
+    /* While it waits for on_copy. */
+    struct comm *outer_duplicate;
+    unsigned depth;
 };
 
 static int keyval = MPI_KEYVAL_INVALID;
@@ -36,7 +40,18 @@ static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 /* Dead records whose error handler still has to be freed by a thread that may call MPI. */
 static struct comm *_Atomic retired;
 
+/* A stack, since a user's copy callback may itself duplicate a communicator. */
 static _Thread_local struct comm *pending_duplicate;
+static _Thread_local unsigned duplicate_depth;
+
+static struct comm *take_pending(void)
+{
+    struct comm *comm = pending_duplicate;
+    if (!comm || comm->depth != duplicate_depth)
+        return NULL;
+    pending_duplicate = comm->outer_duplicate;
+    return comm;
+}
 
 static struct comm *create(struct comm_id id)
 {
@@ -87,9 +102,9 @@ static void free_retired(void)
 static int on_copy(MPI_Comm parent, int key, void *state, void *value, void *copy, int *copied)
 {
     (void)parent, (void)key, (void)state, (void)value;
-    *copied = pending_duplicate != NULL;
-    *(void **)copy = pending_duplicate;
-    pending_duplicate = NULL;
+    struct comm *comm = take_pending();
+    *copied = comm != NULL;
+    *(void **)copy = comm;
     return MPI_SUCCESS;
 }
 
@@ -121,16 +136,24 @@ int comm_attach(MPI_Comm handle, struct comm_id id, const char *call)
     return code;
 }
 
-int comm_begin_dup(struct comm_id id, const char *call)
+int comm_begin_dup(const struct comm_id *id, const char *call)
 {
-    pending_duplicate = create(id);
-    return pending_duplicate ? MPI_SUCCESS : out_of_memory(call);
+    struct comm *comm = id ? create(*id) : NULL;
+    if (id && !comm)
+        return out_of_memory(call);
+    duplicate_depth++;
+    if (comm) {
+        comm->depth = duplicate_depth;
+        comm->outer_duplicate = pending_duplicate;
+        pending_duplicate = comm;
+    }
+    return MPI_SUCCESS;
 }
 
 void comm_end_dup(void)
 {
-    comm_release(pending_duplicate);
-    pending_duplicate = NULL;
+    comm_release(take_pending());
+    duplicate_depth--;
 }
 
 int comm_start(const char *call)

@@ -52,7 +52,7 @@ uint64_t comm_count_child(struct comm *comm);
 
 /* Makes the duplicate that this thread creates before comm_end_dup known, also when the
  * constructor does not block and its handle cannot be used yet. Calls no handler. */
-int comm_begin_dup(struct comm_id id, const char *call);
+int comm_begin_dup(const struct comm_id *id, const char *call);
 void comm_end_dup(void);
 
 /* Whether partix is running and every member of both groups is in MPI_COMM_WORLD. */

@@ -44,9 +44,7 @@ int partix_comm_derive(int code, MPI_Comm parent, const MPI_Comm *child, const c
 int partix_comm_begin_dup(MPI_Comm parent, const char *call)
 {
     struct comm_id id;
-    if (!next_child_id(parent, &id))
-        return MPI_SUCCESS;
-    return raise_if_failed(parent, comm_begin_dup(id, call));
+    return raise_if_failed(parent, comm_begin_dup(next_child_id(parent, &id) ? &id : NULL, call));
 }
 
 int partix_comm_end_dup(int code)

@@ -298,6 +298,7 @@ bool wire_open(char *cause, size_t size)
     /* Before 1.19, UCX needs the buffer's CUDA context to be current on whichever thread polls. */
     wire.moves_cuda =
         (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) && ucx_is_at_least(19);
+    wire.unsignalled = prints(print_context, context, "* @(srd|ugni_*)/*");
     wire_listen(WIRE_CONTROL, on_letter);
     return true;
 }

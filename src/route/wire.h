@@ -51,6 +51,7 @@ struct wire {
     LIST_HEAD(, peer) partners;
     int rank;
     int wakeup_fd;
+    bool unsignalled;   /* a transport's messages never signal wakeup_fd */
     bool moves_cuda;    /* UCX can send from and receive into device memory */
     uint64_t in_flight; /* operations that need the worker to progress */
 };
