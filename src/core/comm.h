@@ -51,7 +51,8 @@ int comm_attach(MPI_Comm handle, struct comm_id id, const char *call);
 uint64_t comm_count_child(struct comm *comm);
 
 /* Makes the duplicate that this thread creates before comm_end_dup known, also when the
- * constructor does not block and its handle cannot be used yet. Calls no handler. */
+ * constructor does not block and its handle cannot be used yet. With NULL it stays unknown. Calls
+ * no handler. */
 int comm_begin_dup(const struct comm_id *id, const char *call);
 void comm_end_dup(void);
 

@@ -161,5 +161,4 @@ void engine_close(void)
     match_close();
     link_each(destroy, NULL);
     link_close_register();
-    network_close();
 }

@@ -138,5 +138,6 @@ void runtime_stop(void)
     trace_close();
     PMPI_Comm_free(&alone);
     wire_close();
+    network_close();
     PMPI_Comm_free(&world);
 }

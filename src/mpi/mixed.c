@@ -22,12 +22,64 @@ static int start_all(struct mixed *mixed)
     return code;
 }
 
+static int no_status(void *state, MPI_Status *status)
+{
+    (void)state, (void)status;
+    return MPI_SUCCESS;
+}
+
+static int no_release(void *state)
+{
+    (void)state;
+    return MPI_SUCCESS;
+}
+
+static int no_cancel(void *state, int complete)
+{
+    (void)state, (void)complete;
+    return MPI_SUCCESS;
+}
+
+/* MPICH drives some requests, such as those of nonblocking I/O, only in a Test or Wait on them, and
+ * one of ours may depend on those. So a long wait tests the array now and then, with an incomplete
+ * request in place of one of ours. That completes nothing, unless it finds an error. */
+static int drive_ordinary(const struct mixed *mixed, MPI_Status *statuses)
+{
+    static _Thread_local unsigned calls;
+    MPI_Request incomplete;
+    if (++calls % 4096 != 0 ||
+        PMPI_Grequest_start(no_status, no_release, no_cancel, NULL, &incomplete) != MPI_SUCCESS)
+        return MPI_SUCCESS;
+    int place = 0, done;
+    while (!mixed->ours[place])
+        place++;
+    MPI_Request token = mixed->handles[place];
+    mixed->handles[place] = incomplete;
+    int code = library.MPI_Testall(mixed->count, mixed->handles, &done, statuses);
+    mixed->handles[place] = token;
+    PMPI_Grequest_complete(incomplete);
+    library.MPI_Request_free(&incomplete);
+
+    for (int i = 0; code != MPI_SUCCESS && i < mixed->count; i++)
+        if (mixed->ours[i])
+            set_error(statuses, i, MPI_ERR_PENDING);
+    return code;
+}
+
 static int wait_all(const struct mixed *mixed, MPI_Status *statuses)
 {
-    int code = MPIX_Waitall(mixed->count, mixed->ours, statuses);
+    if (!mixed->has_ordinary)
+        return MPIX_Waitall(mixed->count, mixed->ours, statuses);
+    int code, done;
+    while ((code = MPIX_Testall(mixed->count, mixed->ours, &done, statuses)) == MPI_SUCCESS &&
+           !done) {
+        code = drive_ordinary(mixed, statuses);
+        if (code != MPI_SUCCESS)
+            return code;
+    }
 
     /* The library gets the runs between our requests, or it would overwrite their statuses. */
-    for (int first = 0; mixed->has_ordinary && first < mixed->count;) {
+    for (int first = 0; first < mixed->count;) {
         int end = first;
         while (end < mixed->count && !mixed->ours[end])
             end++;
@@ -66,7 +118,7 @@ static int test_all(const struct mixed *mixed, int *flag, MPI_Status *statuses)
     /* All complete or none does, and only the library's test can be the deciding one. */
     int code = mixed_ours_are_done(mixed, flag, statuses);
     if (!*flag)
-        return code;
+        return code == MPI_SUCCESS ? drive_ordinary(mixed, statuses) : code;
     code = library.MPI_Testall(mixed->count, mixed->handles, flag, statuses);
     for (int i = 0; (*flag || code != MPI_SUCCESS) && i < mixed->count; i++) {
         if (mixed->ours[i] && MPIX_Wait(&mixed->ours[i], status_at(statuses, i)) != MPI_SUCCESS)

@@ -400,10 +400,10 @@ static ucs_status_t fetch(struct link *link, uint64_t position, void *descriptor
     wire.in_flight++;
     ucs_status_ptr_t operation = ucp_am_recv_data_nbx(
         wire.worker, descriptor, bulk_address(link, position), size, &parameters);
-    if (UCS_PTR_IS_ERR(operation)) {
-        wire.in_flight--;
-        retire(parcel, UCS_PTR_STATUS(operation));
-    }
+    /* UCX then never answers the sender, whose operation nothing could end. */
+    if (UCS_PTR_IS_ERR(operation))
+        wire_die("cannot fetch from rank %d: %s", link->peer,
+                 ucs_status_string(UCS_PTR_STATUS(operation)));
     return UCS_INPROGRESS;
 }
 

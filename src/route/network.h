@@ -36,6 +36,8 @@ struct network {
 extern const struct route network_route;
 
 void network_open(void);
+
+/* After wire_close, which hands back the messages that it cancels. */
 void network_close(void);
 
 /* Sends a partition if it only lengthens a range that is being held, which shows that the round is

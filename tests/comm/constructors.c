@@ -217,6 +217,35 @@ static void nonblocking(void)
     check(make_nonblocking);
 }
 
+/* As a library does that carries a communicator of its own along. */
+static int copy_by_duplicating(MPI_Comm comm, int key, void *inner, void *value, void *copy,
+                               int *copied)
+{
+    (void)comm, (void)key, (void)value, (void)copy;
+    MPI_Comm other;
+    CHECK_OK(MPI_Comm_dup(*(MPI_Comm *)inner, &other));
+    *copied = 0;
+    return MPI_Comm_free(&other);
+}
+
+static void make_nested(void)
+{
+    int key;
+    MPI_Comm *inner = next_comm();
+    MPI_Comm *outer = next_comm();
+    CHECK_OK(MPI_Comm_dup(MPI_COMM_WORLD, inner));
+    CHECK_OK(MPI_Comm_dup(MPI_COMM_WORLD, outer));
+    CHECK_OK(MPI_Comm_create_keyval(copy_by_duplicating, MPI_COMM_NULL_DELETE_FN, &key, inner));
+    CHECK_OK(MPI_Comm_set_attr(*outer, key, NULL));
+    CHECK_OK(MPI_Comm_dup(*outer, next_comm()));
+    CHECK_OK(MPI_Comm_free_keyval(&key));
+}
+
+static void duplicate_within_a_duplicate(void)
+{
+    check(make_nested);
+}
+
 static void subsets(void)
 {
     check(make_subsets);
@@ -247,6 +276,7 @@ int main(int argc, char **argv)
     static const struct test_case cases[] = {
         TEST_CASE(duplicates),
         TEST_CASE(nonblocking),
+        TEST_CASE(duplicate_within_a_duplicate),
         TEST_CASE(subsets),
         TEST_CASE(from_groups),
         TEST_CASE(topologies),

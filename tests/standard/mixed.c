@@ -294,6 +294,71 @@ static void other_handles(void)
     end();
 }
 
+#ifdef MPICH
+/* A request that MPICH polls only in calls on it, and whose polling marks a partition. */
+struct polled {
+    MPI_Request request, send;
+    bool done;
+};
+
+static int no_status(void *state, MPI_Status *status)
+{
+    (void)state, (void)status;
+    return MPI_SUCCESS;
+}
+
+static int no_release(void *state)
+{
+    (void)state;
+    return MPI_SUCCESS;
+}
+
+static int no_cancel(void *state, int complete)
+{
+    (void)state, (void)complete;
+    return MPI_SUCCESS;
+}
+
+static int mark_when_polled(void *state, MPI_Status *status)
+{
+    (void)status;
+    struct polled *polled = state;
+    if (!polled->done) {
+        polled->done = true;
+        CHECK_OK(MPI_Grequest_complete(polled->request));
+        CHECK_OK(MPI_Pready(0, polled->send));
+    }
+    return MPI_SUCCESS;
+}
+
+static int mark_when_awaited(int length, void **states, double timeout, MPI_Status *status)
+{
+    (void)length, (void)timeout;
+    return mark_when_polled(states[0], status);
+}
+
+static void ours_depends_on_a_polled_request(void)
+{
+    int sent = 5, received = 0;
+    struct polled polled = {0};
+    MPI_Request array[2];
+    MPI_Status statuses[2];
+    CHECK_OK(
+        MPI_Psend_init(&sent, 1, 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &polled.send));
+    CHECK_OK(MPI_Precv_init(&received, 1, 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, array));
+    CHECK_OK(MPI_Start(&polled.send));
+    CHECK_OK(MPI_Start(&array[0]));
+    CHECK_OK(MPIX_Grequest_start(no_status, no_release, no_cancel, mark_when_polled,
+                                 mark_when_awaited, &polled, &polled.request));
+    array[1] = polled.request;
+    CHECK_OK(MPI_Waitall(2, array, statuses));
+    CHECK_EQ(received, sent);
+    CHECK_OK(MPI_Wait(&polled.send, MPI_STATUS_IGNORE));
+    CHECK_OK(MPI_Request_free(&polled.send));
+    CHECK_OK(MPI_Request_free(&array[0]));
+}
+#endif
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
@@ -302,6 +367,9 @@ int main(int argc, char **argv)
         TEST_CASE(any_and_some),
         TEST_CASE(error_in_status),
         TEST_CASE(other_handles),
+#ifdef MPICH
+        TEST_CASE(ours_depends_on_a_polled_request),
+#endif
 #if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
         TEST_CASE(get_status),
 #endif
