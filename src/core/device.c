@@ -18,13 +18,24 @@
 #define SWEEP_BLOCKS 128
 
 static atomic_uint views;
+static atomic_long waiters;
+
+void device_count_waiters(int change)
+{
+    atomic_fetch_add_explicit(&waiters, change, memory_order_relaxed);
+}
+
+bool device_has_waiters(void)
+{
+    return atomic_load_explicit(&waiters, memory_order_relaxed) > 0;
+}
 
 char *device_for_ucx(const struct device *device)
 {
     const struct link *link = &device->request->link;
     bool suits =
         link->route == &network_route && link->network.may_use_device && link->network.rendezvous;
-    return suits && views == 0 ? device->payload.base : NULL;
+    return suits && views == 0 && !device_has_waiters() ? device->payload.base : NULL;
 }
 
 bool device_failure(struct failure *failure, const char *what, int error)

@@ -72,6 +72,11 @@ struct partix_view *device_build_view(struct device *device, const struct partix
 
 bool device_failure(struct failure *failure, const char *what, int error);
 
+/* Counts kernels that may be waiting for something other than a request. While there are any, the
+ * engine makes no CUDA call that could block behind them. Any thread may call these. */
+void device_count_waiters(int change);
+bool device_has_waiters(void);
+
 /* These need the engine's lock. */
 void device_destroy(struct device *device);
 

@@ -116,7 +116,7 @@ struct trigger *prequest_create(struct partix_request *request, bool for_cuda,
 static bool run_errands_if_quiet(void)
 {
     lock_take(&engine_lock);
-    bool quiet = !watch_on_gpu();
+    bool quiet = !watch_on_gpu() && !device_has_waiters();
     if (quiet)
         direct_run_errands(&engine_lock);
     progress_leave();

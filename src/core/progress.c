@@ -153,6 +153,11 @@ static void *run(void *unused)
     return NULL;
 }
 
+const struct placement *progress_placement(void)
+{
+    return &place;
+}
+
 int progress_start(const struct placement *placement)
 {
     place = *placement;

@@ -9,6 +9,9 @@
 int progress_start(const struct placement *placement);
 void progress_stop(void);
 
+/* Where the thread runs, for others that poll to run beside it. */
+const struct placement *progress_placement(void);
+
 /* Drops the engine's lock, after making sure that what the caller left gets done. */
 void progress_leave(void);
 
