@@ -10,7 +10,6 @@
 
 #include <partix.h>
 
-#include "base/error.h"
 #include "base/mpi_library.h"
 #include "base/spelling.h"
 #include "core/comm.h"
@@ -73,8 +72,6 @@ int partix_start(const char *call)
     if (runtime_running())
         return MPI_SUCCESS;
 
-    /* Once more, for a library that was opened since partix was loaded, as Python's modules are. */
-    mpi_library_require_fit();
     warn_of_misspellings();
     int code = comm_start(call);
     if (code != MPI_SUCCESS)
@@ -92,9 +89,13 @@ int MPIX_Init(void)
 {
     if (runtime_running())
         return MPI_SUCCESS;
-    if (!comm_world_exists())
-        return comm_raise(NULL, error_code(MPI_ERR_OTHER, __func__,
-                                           "partix runs only between MPI_Init and MPI_Finalize"));
+    mpi_library_require_fit();
+    if (!comm_world_exists()) {
+        /* MPI can neither make an error code now, nor call a handler. */
+        (void)fputs("partix: MPIX_Init: partix runs only between MPI_Init and MPI_Finalize\n",
+                    stderr);
+        return MPI_ERR_OTHER;
+    }
     int code = partix_start(__func__);
     started_by_user = code == MPI_SUCCESS;
     return code;

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <string.h>
 
 /* At load time, because an MPI library that comes first takes MPI_Init itself, and any later call
  * into partix would crash. Another library's constructor may get here sooner, by using MPI. */
@@ -17,6 +18,9 @@ __attribute__((constructor)) static void check_once(void)
 void *partix_library_symbol(const char *name)
 {
     check_once();
+    /* Another MPI library may have been opened since, by a Python module for one. */
+    if (strcmp(name, "PMPI_Init") == 0 || strcmp(name, "PMPI_Init_thread") == 0)
+        mpi_library_require_fit();
     return dlsym(mpi_library_in_use()->handle, name);
 }
 

@@ -3,12 +3,14 @@
 #include "base/mpi_library.h"
 #include "base/settings.h"
 #include "base/spelling.h"
+#include "info/gpus.h"
 #include "info/output.h"
 
 #include <dlfcn.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <ucp/api/ucp.h>
 #include <unistd.h>
 
@@ -60,6 +62,8 @@ static bool show_setting(const struct setting *setting)
     output_text("source", text ? "environment" : "default");
     char cause[ERROR_SIZE];
     bool valid = settings_parse(setting->name, text ? text : "", &settings, cause, sizeof cause);
+    if (valid && strcmp(setting->name, "PARTIX_DEVICES") == 0 && settings.devices)
+        valid = gpus_check_list(settings.devices, cause, sizeof cause);
     if (!valid)
         output_text("error", cause);
     output_text("default", setting->fallback);
@@ -128,6 +132,7 @@ int main(int argc, char **argv)
     output_text("version", PARTIX_VERSION);
     bool fine = show_mpi();
     show_ucx();
+    gpus_show();
     fine &= show_settings();
     show_misspellings();
     return finish(fine);

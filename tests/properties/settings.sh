@@ -37,6 +37,10 @@ takes staged PARTIX_ROUTE= PARTIX_PROGRESS_CPU= PARTIX_GPU_DIRECT=
 takes staged PARTIX_ROUTE=AUTO "PARTIX_PROGRESS_CPU= $allowed_cpus " PARTIX_GPU_DIRECT=On
 takes network PARTIX_ROUTE=staged PARTIX_UCX_TLS=tcp,self
 
+# Nothing warns of a good name, or of those with which environment modules locate a package.
+takes staged PARTIX_WATCHDOG=2m PARTIX_SHOW_ROUTES=no PARTIX_TRACE=Off PARTIX_ROOT=/opt/partix
+
+refuses PARTIX_WATCHDOG soon
 refuses PARTIX_ROUTE pigeon
 refuses PARTIX_GPU_DIRECT perhaps
 refuses PARTIX_PROGRESS_CPU 1-x
@@ -49,3 +53,21 @@ names UCX pigeon
 output=$("${launcher[@]}" -n 1 "$program" : -n 1 env PARTIX_ROUTE=pigeon "$program" 2>&1) &&
     fail 'a bad setting on one rank was accepted'
 names PARTIX_ROUTE pigeon
+
+# usage: warns COUNT PATTERN ; checks the output of a job that has run
+warns() {
+    [[ $output == *'received 42'* ]] || fail 'a misspelling stopped the job'
+    [[ $(grep -c "^partix: warning: $2" <<<"$output") == "$1" ]] || fail "not $1 of '$2'"
+}
+
+# A job warns once of each name, whichever ranks have it.
+output=$(PARTIX_RUOTE=network "${launcher[@]}" -n 1 "$program" : \
+    -n 1 env partix_trace=on PARTIX_UCX_TLLS=tcp "$program" 2>&1) || true
+warns 1 'PARTIX_RUOTE .* PARTIX_ROUTE$'
+warns 1 'partix_trace .* PARTIX_TRACE$'
+warns 2 ''
+grep -q 'UCX *WARN.*PARTIX_UCX_TLLS' <<<"$output" || fail 'UCX did not warn of its own'
+
+output=$(env PARTIX_X{1..40}=1 "${launcher[@]}" -n 2 "$program" 2>&1) || true
+warns 16 PARTIX_X
+warns 1 'there are more'

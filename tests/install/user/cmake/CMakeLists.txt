@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# A user's project. SOURCE is partix's source tree, for the halo example, and VERSION its version.
+cmake_minimum_required(VERSION 3.18)
+project(user C)
+
+foreach(wrong 99 ${VERSION}.1 0.0.1...<${VERSION})
+  find_package(partix ${wrong} QUIET)
+  if(partix_FOUND)
+    message(FATAL_ERROR "partix ${partix_VERSION} was taken for ${wrong}")
+  endif()
+endforeach()
+find_package(partix ${VERSION} EXACT REQUIRED)
+find_package(partix 0.1 REQUIRED)
+find_package(OpenMP REQUIRED)
+add_link_options(LINKER:--as-needed)
+
+file(GLOB halo_sources ${SOURCE}/examples/halo/*.c)
+if(partix_CUDA_SUPPORT)
+  enable_language(CUDA)
+  list(APPEND halo_sources ${SOURCE}/examples/halo/kernels.cu)
+  include_directories(${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+else()
+  list(FILTER halo_sources EXCLUDE REGEX "/gpu.c$")
+endif()
+add_executable(halo ${halo_sources})
+target_include_directories(halo PRIVATE ${SOURCE}/bench)
+target_compile_definitions(halo PRIVATE _GNU_SOURCE)
+target_link_libraries(halo partix::partix OpenMP::OpenMP_C m)
+
+# MPI is listed first on purpose.
+function(add_programs suffix)
+  add_executable(bare${suffix} ../bare.c)
+  target_link_libraries(bare${suffix} ${partix_MPI_LIBRARY} partix::partix${suffix})
+  add_executable(standard${suffix} ../standard.c)
+  target_link_libraries(standard${suffix} ${partix_MPI_LIBRARY} partix::mpi${suffix})
+endfunction()
+add_programs("")
+add_programs(_static)
