@@ -3,7 +3,7 @@
  * Takes the place of the parts of CUB that the scan example uses.
  *
  * These keep to what CUB's manual promises and no more. They go through the temporary storage with
- * no barrier before or after, so a barrier that the caller leaves out gives a wrong sum. Threads
+ * no barrier before or after, so a barrier that the caller leaves out can spoil the sums. Threads
  * for which a result is undefined get a wrong one.
  */
 #ifndef PARTIX_TEST_STANDIN_CUB_H
