@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The flag protocol of a send: how kernels learn the round without reading the board, and how the
+ * engine makes them forget it (include/partix/mark.h and rounds.h, cuda/kernels.h, and trigger.c,
+ * relay.c and delivery.c in src/core). In each round the host, a stream or a persistent kernel
+ * starts and completes, and the host or a GPU thread marks each partition.
+ */
+#define PARTITIONS 2
+#define ROUNDS 3
+
+/* The board and the flags. */
+byte started, finished, cached, outcome, flags[PARTITIONS];
+
+/* Device memory. */
+byte owned, recent, marked[PARTITIONS];
+
+/* The trigger. */
+byte round, completed, done, wanted, host_started, cpu_marked, forgotten, seen[PARTITIONS];
+bool forgetting;
+
+/* The application. */
+byte actual, buffer[PARTITIONS];
+bool launched[PARTITIONS];
+
+inline raise(word, value, old)
+{
+    d_step { old = word; word = (value > old -> value : old) }
+}
+
+/* partix_admit and partix_plan_mark. */
+proctype marker(byte p)
+{
+    byte known, hint, last;
+end:
+    do
+    :: launched[p] ->
+#ifndef FLAG_BEFORE_DATA
+        buffer[p] = actual;
+#endif
+        hint = recent;
+        known = owned;
+        if
+#ifdef TRUSTS_RECENT
+        :: !known && hint -> known = hint
+#else
+        :: !known && hint -> known = (marked[p] < hint -> hint : 0)
+#endif
+        :: else
+        fi;
+        if
+        :: !known ->
+            last = finished;
+            known = (started > last -> started : 0);
+            raise(recent, known, last);
+            if
+            :: last < known -> cached = known
+            :: else
+            fi
+        :: else
+        fi;
+        raise(marked[p], known, last);
+        d_step { assert(known == actual && last < known); flags[p] = known }
+#ifdef FLAG_BEFORE_DATA
+        buffer[p] = actual;
+#endif
+        d_step { launched[p] = false; known = 0; hint = 0; last = 0 }
+    od
+}
+
+inline take_mark(p)
+{
+    seen[p] < round && flags[p] == round -> assert(buffer[p] == round); seen[p] = round
+}
+
+#if defined(KEEPS_OWNED)
+#define MISLED (cpu_marked == round)
+#elif defined(KEEPS_RECENT)
+#define MISLED (host_started != round)
+#else
+#define MISLED (host_started != round || cpu_marked == round)
+#endif
+#define REMEMBERS (cached == round && finished < round && MISLED && forgotten != round)
+
+/* trigger_poll. It polls, so whatever it can do it does in the end. */
+proctype engine()
+{
+end:
+    do
+    :: d_step { completed == round && started > round -> round++ }
+    :: d_step { take_mark(0) }
+    :: d_step { take_mark(1) }
+    :: d_step {
+        completed < round && seen[0] == round && seen[1] == round ->
+        completed = round;
+        outcome = round
+       }
+    :: d_step {
+        done < round && completed == round && REMEMBERS && wanted >= round ->
+        forgotten = round;
+        forgetting = true
+       }
+#ifdef DONE_BEFORE_FORGOTTEN
+    :: d_step { done < round && completed == round && !REMEMBERS -> done = round }
+#else
+    :: d_step { done < round && completed == round && !REMEMBERS && !forgetting -> done = round }
+#endif
+    od
+}
+
+/* CHORE_FORGET. */
+proctype lane()
+{
+end:
+    do
+    :: forgetting -> owned = 0; recent = 0; forgetting = false
+    od
+}
+
+inline begin_round()
+{
+    owned = actual;
+    cached = actual;
+    started = actual
+}
+
+inline mark(p)
+{
+    if
+    :: launched[p] = true
+    :: d_step { /* on the host, after trigger_in_round has caught up */
+        round == actual ->
+        buffer[p] = actual;
+        flags[p] = round;
+        seen[p] = round;
+        cpu_marked = round
+       }
+    fi
+}
+
+#define RETURNED (!launched[0] && !launched[1])
+
+init
+{
+    bool running; /* a persistent kernel has started the round */
+    atomic { run marker(0); run marker(1); run engine(); run lane() }
+    do
+    :: actual == ROUNDS -> break
+    :: else ->
+        d_step { RETURNED -> actual++ }
+        if
+        :: running -> begin_round()
+        :: !running -> d_step { host_started = started + 1; started = host_started }
+        :: !running -> assert(started == finished); begin_round() /* start_round */
+        fi;
+        mark(0);
+        mark(1);
+        if
+        :: wanted = actual; /* MPIX_Wait */
+            d_step { done >= actual -> finished = done; running = false }
+        :: outcome >= actual && RETURNED -> /* finish_round */
+            owned = 0;
+            recent = 0;
+            d_step { finished = actual; running = false }
+        :: d_step { outcome >= actual -> running = true } /* MPIX_Pnext_round */
+        fi;
+        assert(seen[0] == actual && seen[1] == actual)
+    od
+}
