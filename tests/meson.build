@@ -62,10 +62,10 @@ subdir('faults')
 subdir('hosts')
 subdir('scale')
 subdir('model')
-subdir('inspect')
 subdir('install')
 subdir('docs')
 subdir('staging')
+subdir('inspect')
 
 sh = find_program('sh')
 test_programs = {}

@@ -27,6 +27,7 @@ struct vigil {
     uint64_t id;
     struct standing standing;
     uint64_t moved_at, due, asked_at;
+    uint64_t letters; /* from the peer, when the wait for its answer began */
     enum { WATCHING, ASKING, JUDGED } state;
 };
 
@@ -116,6 +117,12 @@ static void judge(struct vigil *vigil, const struct partix_request *request, str
                             .ours = vigil->standing};
 }
 
+static void await_answer(struct vigil *vigil, int peer)
+{
+    vigil->letters = wire.peers[peer].letters_received;
+    vigil->due = clock_ns() + max_u64(PATIENCE_LEAST, settings.watchdog_ns);
+}
+
 /* Returns whether it has filled in `stall`. */
 static bool look_at(struct vigil *vigil, struct partix_request *request, struct stall *stall)
 {
@@ -129,6 +136,12 @@ static bool look_at(struct vigil *vigil, struct partix_request *request, struct 
     }
     if (!vigil->standing.pending || request->freed || vigil->state == JUDGED || now < vigil->due)
         return false;
+    int peer = request->link.peer;
+    /* A peer that still writes may just have many questions to answer. */
+    if (vigil->state == ASKING && vigil->letters != wire.peers[peer].letters_received) {
+        await_answer(vigil, peer);
+        return false;
+    }
     if (vigil->state == ASKING || request->entry) {
         judge(vigil, request, stall);
         if (request->entry)
@@ -137,7 +150,7 @@ static bool look_at(struct vigil *vigil, struct partix_request *request, struct 
     }
     vigil->state = ASKING;
     vigil->asked_at = now;
-    vigil->due = clock_ns() + max_u64(PATIENCE_LEAST, settings.watchdog_ns);
+    await_answer(vigil, peer);
     pairing_post(request, LETTER_QUESTION, now, NULL, 0);
     return false;
 }
@@ -200,18 +213,6 @@ static void read_letters(struct inquiries *letters)
     }
 }
 
-/* A pass may be long, or this process may have been stopped: an answer that is here is in time. */
-static void spare_answered(const struct inquiries *letters)
-{
-    const struct letter *letter;
-    TAILQ_FOREACH (letter, letters, entry) {
-        const struct envelope *envelope = (const void *)letter->body;
-        struct vigil *vigil = envelope->kind == LETTER_ANSWER ? vigil_of(envelope->to) : NULL;
-        if (vigil && vigil->state == ASKING && vigil->asked_at == envelope->value)
-            vigil->due = UINT64_MAX;
-    }
-}
-
 static void pass(void)
 {
     struct inquiries letters = TAILQ_HEAD_INITIALIZER(letters);
@@ -221,7 +222,6 @@ static void pass(void)
     now = clock_ns();
     searches = 0;
     cover_register();
-    spare_answered(&letters);
     for (uint32_t index = 0; index < vigil_count; index++) {
         struct stall stall;
         struct partix_request *request = enter(index);
