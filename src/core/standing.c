@@ -19,11 +19,6 @@ static bool is_complete(struct partix_request *request)
                                                 : link->staged.complete;
 }
 
-static bool is_direct(const struct partix_request *request)
-{
-    return request->trigger && trigger_is_direct(request->trigger, request->link.round);
-}
-
 static bool is_marked(const struct partix_request *request, int partition)
 {
     uint64_t round = request->link.round;
@@ -31,7 +26,7 @@ static bool is_marked(const struct partix_request *request, int partition)
     if (!trigger)
         return request->stamps[partition] == (uint8_t)round;
     return partix_load(&trigger->flags[partition]) / 4 >= round ||
-           (is_direct(request) && trigger->device->marks[partition] >= round);
+           (trigger_is_direct(trigger, round) && trigger->device->marks[partition] >= round);
 }
 
 static void find_gaps(struct standing *standing, const struct partix_request *request)
@@ -71,7 +66,8 @@ bool standing_update(struct standing *standing, struct partix_request *request)
     /* Acquires [finished]. */
     bool active = trigger ? partix_acquire(&trigger->board->finished) < link->round
                           : atomic_load_explicit(&request->active, memory_order_relaxed);
-    bool copies = trigger && trigger->staged && !is_direct(request);
+    bool direct = trigger && trigger_is_direct(trigger, link->round);
+    bool copies = trigger && trigger->staged && !direct;
 
     standing->round = link->round;
     standing->partitions = request->partitions;
@@ -85,8 +81,7 @@ bool standing_update(struct standing *standing, struct partix_request *request)
     bool same_round = before.round == link->round;
     if (!same_round || !standing->pending)
         standing->unmarked = standing->gap_count = 0;
-    if (link->sends && standing->pending &&
-        (!is_direct(request) || fetch_marks(trigger->device, same_round)))
+    if (link->sends && standing->pending && (!direct || fetch_marks(trigger->device, same_round)))
         find_gaps(standing, request);
     return !same_round || standing->work != before.work || standing->linked != before.linked ||
            standing->pending != before.pending || standing->unmarked != before.unmarked;
