@@ -23,12 +23,12 @@
 mtype = { INIT, WITHDRAW, OFFER, PROPOSE, CONFIRM, FAIL, CLOSE };
 
 /* To each side: kind, to, from, value. Sends have the ids below INITS. */
-chan inbox[2] = [5 * INITS] of { mtype, byte, byte, byte };
+chan inbox[2] = [6 * INITS] of { mtype, byte, byte, byte };
 
 typedef Request {
     byte round, completed;
-    byte peer = NONE, last_good = NONE;
-    bit exists, routed, failed_here, failure_sent, freed, close_sent, peer_closed
+    byte peer = NONE, last_good = NONE, last_good_sent = NONE;
+    bit exists, routed, failed_here, freed, close_sent, peer_closed
 };
 Request request[2 * INITS];
 byte made[2];
@@ -65,8 +65,8 @@ inline link_fail(good, here)
 inline tell_failure()
 {
     if
-    :: R.peer != NONE && !R.failure_sent && R.failed_here ->
-        R.failure_sent = true;
+    :: R.peer != NONE && R.failed_here && R.last_good < R.last_good_sent ->
+        R.last_good_sent = R.last_good;
         post(FAIL, R.last_good)
     :: else
     fi
@@ -164,7 +164,7 @@ inline destroy()
     /* The peer may touch this side's channel and buffer until it has been freed itself. */
     assert(R.peer == NONE || !request[R.peer].exists || request[R.peer].freed);
     R.exists = false; R.round = 0; R.completed = 0; R.peer = NONE; R.last_good = NONE;
-    R.routed = false; R.failed_here = false; R.failure_sent = false;
+    R.routed = false; R.failed_here = false; R.last_good_sent = NONE;
     R.freed = false; R.close_sent = false; R.peer_closed = false
 }
 
@@ -238,6 +238,7 @@ end:
         :: kind == INIT -> match_add(from)
         :: kind == OFFER -> started[from] = true; resolve(from)
         :: kind == WITHDRAW -> buried[from] = true; resolve(from)
+        :: kind == FAIL && !request[to].exists /* a later FAIL can follow CLOSE */
         :: else -> read_addressed()
         fi
        }

@@ -1,4 +1,4 @@
-# docs/protocol.md describes these. None of them runs MPI, so one stack is enough.
+# docs/protocol.md describes these. They are the same on every MPI stack.
 
 # Each model with its parameters, and the planted faults that must make it unsafe or stuck.
 models = {
@@ -62,3 +62,9 @@ endforeach
 test('model-edges', find_program('edges.py'), args: meson.project_source_root(), suite: 'model')
 test('model-aarch64', find_program('aarch64.py'), suite: 'model', timeout: 600,
      args: [meson.project_source_root(), meson.project_build_root()])
+
+# The library exports none of these functions, so the test compiles its own copy.
+mpi_tests += {'name': 'model-order', 'ranks': 1, 'dependencies': ucx,
+              'sources': files('order.c', '../../src/core/match.c', '../../src/base/reserve.c',
+                               '../../src/base/table.c'),
+              'include_directories': include_directories('../../src')}
