@@ -4,7 +4,10 @@
 #include "core/pairing.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define LONGEST_INTERVAL ((uint64_t)1000000000)
 
@@ -22,10 +25,21 @@ static void post(int rank, enum letter_kind kind)
     wire_post(rank, &envelope, sizeof envelope, NULL, 0);
 }
 
+/* A process that its parent has not reaped still takes signals; only a pidfd shows its end. */
+static bool has_ended(pid_t pid)
+{
+    struct pollfd end = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
+    if (end.fd < 0)
+        return kill(pid, 0) != 0 && errno == ESRCH;
+    bool ended = poll(&end, 1, 0) > 0;
+    close(end.fd);
+    return ended;
+}
+
 /* The kernel knows whether the process is there, so one that a debugger holds may stay silent. */
 static void check_near(int rank, struct peer *peer)
 {
-    if (kill(peer->pid, 0) != 0 && errno == ESRCH)
+    if (has_ended(peer->pid))
         wire_die("rank %d has ended without MPI_Finalize", rank);
     if (peer->links > peer->linked && !peer->pinged) {
         peer->pinged = true;
