@@ -133,11 +133,12 @@ static void abandon(struct link *link, void *unused)
         trigger_poll(trigger);
     bool active = trigger ? trigger_active(trigger) && trigger->completed < link->round
                           : atomic_load_explicit(&request->active, memory_order_relaxed);
-    /* A send that lacks only its Wait still arrives. */
-    if (request->freed || request->no_peer || link->round == 0 ||
-        (active && link->sends && !trigger && all_marked(request)))
+    if (request->freed || request->no_peer || link->round == 0)
         return;
-    link_fail(link, link->round - active, true, MPI_ERR_OTHER,
+    /* A send that lacks only its Wait still arrives, and only the rounds after it fail. */
+    request->last_send = active && link->sends && !trigger && all_marked(request);
+    active = active && !request->last_send;
+    link_fail(link, link->round - active, !request->last_send, MPI_ERR_OTHER,
               "MPI_Finalize was called %s round %" PRIu64, active ? "during" : "after",
               link->round);
     if (active && !trigger)

@@ -46,6 +46,7 @@ struct partix_request {
     struct ranges backlog;     /* marked before the pair was linked */
     uint64_t last_good_sent;   /* in a FAIL; as the link's before there was one */
     bool freed, close_sent, peer_closed;
+    bool last_send; /* MPI_Finalize found this round fully marked */
 };
 
 /* Takes the request's guard, which may change while we wait for it. Acquires [guard]. */

@@ -59,7 +59,7 @@ void pairing_init(struct partix_request *request)
 void pairing_report(struct partix_request *request)
 {
     struct link *link = &request->link;
-    if (!link_failed_here(link))
+    if (!link_failed_here(link) && !request->last_send)
         return;
     /* Only the handshake can carry a failure that comes before the first round. */
     if (!link->route && link->round == 0)
