@@ -238,16 +238,22 @@ static bool ucx_is_at_least(unsigned wanted_minor)
     return major > 1 || minor >= wanted_minor;
 }
 
-/* By default UCX cuts TCP messages into segments of 8 KiB, and pays a system call for each. */
-static ucs_status_t widen_tcp_segments(ucp_config_t *config)
+static ucs_status_t set_for_tcp(ucp_config_t *config, const char *name, const char *value)
 {
     /* Since 1.17, a transport's settings go by their prefixed names. */
-    bool prefixed = ucx_is_at_least(17);
+    return ucp_config_modify(config, name + (ucx_is_at_least(17) ? 0 : strlen("TCP_")), value);
+}
+
+static ucs_status_t tune_tcp(ucp_config_t *config)
+{
+    /* A blocking connect() to a host that is cut off would hold the engine's lock for minutes. */
     ucs_status_t status =
-        ucp_config_modify(config, prefixed ? "TCP_TX_SEG_SIZE" : "TX_SEG_SIZE", TCP_SEGMENT);
-    if (status != UCS_OK)
+        getenv("UCX_TCP_CONN_NB") ? UCS_OK : set_for_tcp(config, "TCP_CONN_NB", "y");
+    /* By default UCX cuts messages into segments of 8 KiB, and pays a system call for each. */
+    if (status != UCS_OK || getenv("UCX_TCP_TX_SEG_SIZE") || getenv("UCX_TCP_RX_SEG_SIZE"))
         return status;
-    return ucp_config_modify(config, prefixed ? "TCP_RX_SEG_SIZE" : "RX_SEG_SIZE", TCP_SEGMENT);
+    status = set_for_tcp(config, "TCP_TX_SEG_SIZE", TCP_SEGMENT);
+    return status != UCS_OK ? status : set_for_tcp(config, "TCP_RX_SEG_SIZE", TCP_SEGMENT);
 }
 
 static ucs_status_t open_context(void)
@@ -265,11 +271,10 @@ static ucs_status_t open_context(void)
         status = ucp_init(&parameters, config, &context);
     /* UCX warns of a setting for a transport that it lacks, and only a context tells which it has.
      */
-    if (status == UCS_OK && !getenv("UCX_TCP_TX_SEG_SIZE") && !getenv("UCX_TCP_RX_SEG_SIZE") &&
-        prints(print_context, context, "* tcp/*")) {
+    if (status == UCS_OK && prints(print_context, context, "* tcp/*")) {
         ucp_cleanup(context);
         context = NULL;
-        status = widen_tcp_segments(config);
+        status = tune_tcp(config);
         if (status == UCS_OK)
             status = ucp_init(&parameters, config, &context);
     }
