@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -256,6 +257,13 @@ static ucs_status_t tune_tcp(ucp_config_t *config)
     return status != UCS_OK ? status : set_for_tcp(config, "TCP_RX_SEG_SIZE", TCP_SEGMENT);
 }
 
+/* UCX's POSIX segments are files of some MiB, and the kernel kills for a file past the limit. */
+static bool may_make_segments(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= 16 * MIB;
+}
+
 static ucs_status_t open_context(void)
 {
     ucp_config_t *config;
@@ -264,7 +272,7 @@ static ucs_status_t open_context(void)
         return status;
     /* UCX's System V segments are open to the user's group; its POSIX ones are not. */
     if (prints(print_config, config, "*UCX_TLS=all"))
-        status = ucp_config_modify(config, "TLS", "^sysv");
+        status = ucp_config_modify(config, "TLS", may_make_segments() ? "^sysv" : "^sysv,posix");
     ucp_params_t parameters = {.field_mask = UCP_PARAM_FIELD_FEATURES,
                                .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
     if (status == UCS_OK)
