@@ -6,36 +6,31 @@
 
 PARTIX_API int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
 {
-    int code = partix_comm_begin_dup(comm, __func__);
-    return code != MPI_SUCCESS ? code : partix_comm_end_dup(LIBRARY(MPI_Comm_dup)(comm, newcomm));
+    int begun = partix_comm_begin_dup(comm, __func__);
+    return partix_comm_end_dup(begun, LIBRARY(MPI_Comm_dup)(comm, newcomm));
 }
 ALSO_PMPI(MPI_Comm_dup);
 
 PARTIX_API int MPI_Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm)
 {
-    int code = partix_comm_begin_dup(comm, __func__);
-    return code != MPI_SUCCESS
-               ? code
-               : partix_comm_end_dup(LIBRARY(MPI_Comm_dup_with_info)(comm, info, newcomm));
+    int begun = partix_comm_begin_dup(comm, __func__);
+    return partix_comm_end_dup(begun, LIBRARY(MPI_Comm_dup_with_info)(comm, info, newcomm));
 }
 ALSO_PMPI(MPI_Comm_dup_with_info);
 
 PARTIX_API int MPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request)
 {
-    int code = partix_comm_begin_dup(comm, __func__);
-    return code != MPI_SUCCESS
-               ? code
-               : partix_comm_end_dup(LIBRARY(MPI_Comm_idup)(comm, newcomm, request));
+    int begun = partix_comm_begin_dup(comm, __func__);
+    return partix_comm_end_dup(begun, LIBRARY(MPI_Comm_idup)(comm, newcomm, request));
 }
 ALSO_PMPI(MPI_Comm_idup);
 
 PARTIX_API int MPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm,
                                        MPI_Request *request)
 {
-    int code = partix_comm_begin_dup(comm, __func__);
-    return code != MPI_SUCCESS ? code
-                               : partix_comm_end_dup(LIBRARY(MPI_Comm_idup_with_info)(
-                                     comm, info, newcomm, request));
+    int begun = partix_comm_begin_dup(comm, __func__);
+    return partix_comm_end_dup(begun,
+                               LIBRARY(MPI_Comm_idup_with_info)(comm, info, newcomm, request));
 }
 ALSO_PMPI(MPI_Comm_idup_with_info);
 

@@ -73,10 +73,7 @@ int partix_start(const char *call)
         return MPI_SUCCESS;
 
     warn_of_misspellings();
-    int code = comm_start(call);
-    if (code != MPI_SUCCESS)
-        return comm_raise_on(MPI_COMM_WORLD, code);
-    code = runtime_start(call);
+    int code = runtime_start(call, comm_start(call));
     if (code != MPI_SUCCESS) {
         comm_stop();
         return comm_raise_on(MPI_COMM_WORLD, code);

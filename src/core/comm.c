@@ -139,9 +139,9 @@ int comm_attach(MPI_Comm handle, struct comm_id id, const char *call)
 int comm_begin_dup(const struct comm_id *id, const char *call)
 {
     struct comm *comm = id ? create(*id) : NULL;
+    duplicate_depth++;
     if (id && !comm)
         return out_of_memory(call);
-    duplicate_depth++;
     if (comm) {
         comm->depth = duplicate_depth;
         comm->outer_duplicate = pending_duplicate;

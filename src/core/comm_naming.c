@@ -47,10 +47,10 @@ int partix_comm_begin_dup(MPI_Comm parent, const char *call)
     return raise_if_failed(parent, comm_begin_dup(next_child_id(parent, &id) ? &id : NULL, call));
 }
 
-int partix_comm_end_dup(int code)
+int partix_comm_end_dup(int begun, int code)
 {
     comm_end_dup();
-    return code;
+    return code != MPI_SUCCESS ? code : begun;
 }
 
 /* A number that no other call in the job gets. */

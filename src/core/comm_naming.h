@@ -19,9 +19,10 @@ PARTIX_API bool partix_comm_is_known(MPI_Comm handle);
 PARTIX_API int partix_comm_derive(int code, MPI_Comm parent, const MPI_Comm *child,
                                   const char *call);
 
-/* Around a constructor that copies attributes, blocking or not. Local. */
+/* Around a constructor that copies attributes, blocking or not. Local. The constructor is called
+ * even if the first has failed, since the other members wait in it. */
 PARTIX_API int partix_comm_begin_dup(MPI_Comm parent, const char *call);
-PARTIX_API int partix_comm_end_dup(int code);
+PARTIX_API int partix_comm_end_dup(int begun, int code);
 
 /* After a constructor whose callers are not all the members of one parent. Collective over the
  * child. The parent is MPI_COMM_NULL if there is none. */

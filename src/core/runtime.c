@@ -45,7 +45,7 @@ static void stop_in_child(void)
 
 static bool open_all(char *cause)
 {
-    if (settings_read(cause, CAUSE_SIZE))
+    if (!*cause && settings_read(cause, CAUSE_SIZE))
         wire_open(cause, CAUSE_SIZE);
     if (!all_fine(cause))
         return false;
@@ -70,7 +70,7 @@ static bool open_all(char *cause)
     return all_fine(cause);
 }
 
-int runtime_start(const char *call)
+int runtime_start(const char *call, int so_far)
 {
     /* Unlike a duplicate, this copies none of the user's attributes. */
     int code = PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &world);
@@ -78,6 +78,8 @@ int runtime_start(const char *call)
         return code;
     PMPI_Comm_set_errhandler(world, MPI_ERRORS_ARE_FATAL);
     char cause[CAUSE_SIZE] = "";
+    if (so_far != MPI_SUCCESS)
+        (void)snprintf(cause, CAUSE_SIZE, "out of memory for the communicators' records");
     if (open_all(cause)) {
         PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &alone);
         PMPI_Comm_set_errhandler(alone, MPI_ERRORS_RETURN);
