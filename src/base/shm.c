@@ -118,6 +118,11 @@ bool shm_free(void *block)
     return true;
 }
 
+void shm_trim(void)
+{
+    heap_trim(&shared, 0);
+}
+
 struct shm_place shm_locate(const void *address, uint64_t size)
 {
     struct slab slab;

@@ -22,6 +22,9 @@ void *shm_alloc(uint64_t size);
 /* False for a pointer that did not come from shm_alloc. */
 bool shm_free(void *block);
 
+/* Gives back what shm_free has kept for reuse. */
+void shm_trim(void);
+
 /* The place of `size` bytes at `address`, if all of them are shared. */
 struct shm_place shm_locate(const void *address, uint64_t size);
 

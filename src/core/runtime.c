@@ -2,6 +2,7 @@
 #include "core/runtime.h"
 
 #include "base/error.h"
+#include "base/shm.h"
 #include "base/util.h"
 #include "core/copier.h"
 #include "core/engine.h"
@@ -141,5 +142,6 @@ void runtime_stop(void)
     PMPI_Comm_free(&alone);
     wire_close();
     network_close();
+    shm_trim();
     PMPI_Comm_free(&world);
 }
