@@ -94,5 +94,6 @@ int partix_comm_agree(int code, MPI_Comm parent, const MPI_Comm *child, const ch
     if (code != MPI_SUCCESS || ticket == VETO)
         return code;
     struct comm_id id = comm_id_child(comm_id_root(COMM_ROOT_AGREED), (uint64_t)ticket);
-    return raise_if_failed(*child, comm_attach(*child, id, call));
+    return raise_if_failed(parent == MPI_COMM_NULL ? *child : parent,
+                           comm_attach(*child, id, call));
 }

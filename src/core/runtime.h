@@ -7,7 +7,8 @@
 #include <stdbool.h>
 
 /* Both are collective over MPI_COMM_WORLD. runtime_start returns an MPI error code that names
- * `call`, and fails on all ranks or on none. Neither calls an error handler. */
+ * `call`, and fails on all ranks or on none: also if any has an error code in `so_far`. Neither
+ * calls an error handler. */
 int runtime_start(const char *call, int so_far);
 void runtime_stop(void);
 
