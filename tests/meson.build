@@ -12,6 +12,7 @@
 #   routes        Keys of route_env. Default ['auto'].
 #   apis          'mpix', 'standard' or both; see support/api.h. Default ['mpix'].
 #   variants      {label: arguments}, one run each.
+#   benchmark     If true, the runs belong to `meson test --benchmark`.
 #   args, env (a dictionary), timeout (default 60 s), dependencies, include_directories, depends.
 #
 # A run is named like semantics-rules.standard.tcp, and its program is
@@ -46,6 +47,7 @@ if not is_variable('partix_dep')
   subdir_done()
 endif
 
+subdir('sanitizers')
 subdir('support')
 subdir('datatype')
 subdir('gpu')
@@ -101,17 +103,27 @@ foreach entry : mpi_tests
 
     rank_counts = []
     rank_counts += entry.get('ranks', 2)
+    # The standard names know nothing of routes, so the slow builds give them only one.
+    routes = entry.get('routes', ['auto'])
     foreach ranks : rank_counts
-      foreach route : entry.get('routes', ['auto'])
+      foreach route : sanitized and api == 'standard' ? [routes[0]] : routes
         foreach variant, variant_args : entry.get('variants', {'': []})
           label = [name, api, route]
           label += variant == '' ? [] : [variant]
           label += rank_counts.length() == 1 ? [] : [f'n@ranks@']
-          test('.'.join(label), mpiexec, suite: suite,
-               args: [mpiexec_flags, '-n', ranks.to_string(), command, entry.get('args', []),
-                      variant_args],
-               env: mpi_env + route_env[route] + entry.get('env', {}),
-               depends: entry.get('depends', []), timeout: entry.get('timeout', 60))
+          run = {
+            'suite': suite,
+            'args': [mpiexec_flags, '-n', ranks.to_string(), command, entry.get('args', []),
+                     variant_args],
+            'env': mpi_env + route_env[route] + entry.get('env', {}),
+            'depends': entry.get('depends', []),
+            'timeout': entry.get('timeout', 60),
+          }
+          if entry.get('benchmark', false)
+            benchmark('.'.join(label), mpiexec, kwargs: run)
+          else
+            test('.'.join(label), mpiexec, kwargs: run)
+          endif
         endforeach
       endforeach
     endforeach

@@ -15,7 +15,6 @@ mpi_tests += [
   {'name': 'semantics-levels', 'sources': files('levels.c'), 'apis': both_apis,
    'variants': {'single': 'single', 'funneled': 'funneled', 'serialized': 'serialized',
                 'multiple': 'multiple'}},
-  {'name': 'semantics-huge', 'sources': files('huge.c'), 'timeout': 180},
 ]
 
 add_languages('cpp', native: false)

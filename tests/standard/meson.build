@@ -18,6 +18,11 @@ mpi_tests += [
    'dependencies': declare_dependency(compile_args: '-DOLDER_NAMES')},
 ]
 
+# A sanitizer must be in the program itself, and these are not built here.
+if sanitized
+  subdir_done()
+endif
+
 foreach arrays : ['numpy', 'cupy']
   test('standard-python.' + arrays, find_program('python.sh'), suite: 'standard', env: mpi_env,
        args: [files('../../examples/python/ring.py'), arrays, witness, libpartix_mpi, mpi_launcher],
