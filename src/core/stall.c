@@ -7,7 +7,9 @@
 
 #include <inttypes.h>
 
-#define LINES_MOST 8 /* for one cause, until a period has passed without one */
+/* Lines for one cause. There are more after a period without that cause, or after a long burst. */
+#define LINES_MOST 8
+#define BURST_PERIODS 60
 
 enum cause { UNMATCHED, NO_RECEIVER, NO_SENDER, UNMARKED, NO_ANSWER, IN_TRANSIT, CAUSES };
 
@@ -20,7 +22,7 @@ static const char *const cause_names[] = {[UNMATCHED] = "unmatched",
 
 static struct budget {
     unsigned lines;
-    uint64_t last_line, left_out;
+    uint64_t last_line, last_stall, left_out;
 } budgets[CAUSES];
 
 /* The receiving rank is the one that knows. */
@@ -104,8 +106,10 @@ void stall_report(const struct stall *stall, uint64_t now)
     if (cause == CAUSES)
         return;
     struct budget *budget = &budgets[cause];
-    if (now - budget->last_line >= settings.watchdog_ns)
+    if (now - budget->last_stall >= settings.watchdog_ns ||
+        now - budget->last_line >= BURST_PERIODS * settings.watchdog_ns)
         budget->lines = 0;
+    budget->last_stall = now;
     if (budget->lines == LINES_MOST) {
         budget->left_out++;
         return;

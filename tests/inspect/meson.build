@@ -8,7 +8,8 @@ foreach route : ['staged', 'single-copy', 'mapped', 'network', 'tcp']
   inspect_parts += [['Linked', inspect_stalls, route, {}, []],
                     ['Flows', inspect_rounds, route, {}, []]]
 endforeach
-foreach part : ['Unlinked', 'Stopped', 'Crowd']
+# A sanitizer makes the crowd of requests too slow.
+foreach part : ['Unlinked', 'Stopped'] + (get_option('b_sanitize') == 'none' ? ['Crowd'] : [])
   inspect_parts += [[part, inspect_stalls, 'auto', {}, []]]
 endforeach
 foreach part : ['Files', 'Hosts', 'Routes']
