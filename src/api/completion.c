@@ -165,16 +165,22 @@ int MPIX_Testall(int count, MPIX_Request requests[], int *flag, MPI_Status *stat
  */
 static int find_done(int count, MPIX_Request requests[], bool waits, int most, int indices[])
 {
+    /* A search for one goes on behind the last find, so a loop over a long array stays linear. */
+    static FAST_THREAD_LOCAL int resume;
+    int first = most == 1 && resume < count ? resume : 0;
     for (;;) {
         int found = 0;
         bool any = false;
-        for (int i = 0; i < count && found < most; i++) {
+        for (int looks = 0, i = first; looks < count && found < most; looks++) {
             if (engaged(requests[i])) {
                 any = true;
                 if (request_done(requests[i]))
                     indices[found++] = i;
             }
+            i = i + 1 < count ? i + 1 : 0;
         }
+        if (found && most == 1)
+            resume = indices[0] + 1;
         if (found || !any)
             return any ? found : MPI_UNDEFINED;
         keep_waiting();

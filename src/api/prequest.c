@@ -48,13 +48,11 @@ void partix_cpu_marked(struct partix_request *request, int partition)
         track_step(request->link.track, EVENT_READY,
                    partix_load(&request->trigger->flags[partition]) / 4,
                    (struct range){partition, 1});
-    if (request->trigger->staged) {
+    if (request->trigger->staged || !progress_spinning()) {
         lock_take(&engine_lock);
         if (trigger_in_round(request->trigger))
             trigger_send(request->trigger, (struct range){partition, 1});
         progress_leave();
-    } else {
-        progress_assist();
     }
 }
 

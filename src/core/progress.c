@@ -229,14 +229,21 @@ void progress_poll(void)
     engine_poll(true);
 }
 
-void progress_assist(void)
+bool progress_spinning(void)
 {
-    if (place.spare &&
-        clock_ns() < atomic_load_explicit(&heartbeat, memory_order_relaxed) + HEARTBEAT_NS)
+    return place.spare &&
+           clock_ns() < atomic_load_explicit(&heartbeat, memory_order_relaxed) + HEARTBEAT_NS;
+}
+
+void progress_assist(struct trigger *own)
+{
+    if (progress_spinning())
         return;
     lock_take(&engine_lock);
     caller_polls++;
     engine_poll(network_in_use() || caller_polls % 16 == 0);
+    if (watch_many())
+        trigger_poll(own);
     progress_leave();
 }
 

@@ -5,6 +5,8 @@
 
 #include "core/placement.h"
 
+struct trigger;
+
 /* Returns an errno value. */
 int progress_start(const struct placement *placement);
 void progress_stop(void);
@@ -24,7 +26,9 @@ void progress_poll(void);
 
 /* The same for a caller without the lock that waits on a flag array. It does nothing while the
  * thread spins. */
-void progress_assist(void);
+void progress_assist(struct trigger *own);
+
+bool progress_spinning(void);
 
 /* Called after each poll that found nothing, without the lock. It lets other threads have the core
  * once a wait has grown long, and at once if cores are short, and checks on the peers. */

@@ -277,7 +277,7 @@ bool request_arrived(struct partix_request *request, int partition)
     struct trigger *trigger = trigger_of(request);
     if (trigger) {
         if (!trigger_arrived(trigger, partition))
-            progress_assist();
+            progress_assist(trigger);
         return trigger_arrived(trigger, partition) || request_failed(request);
     }
     struct lock *guard = request_enter_polling(request);
@@ -338,7 +338,7 @@ bool request_done(struct partix_request *request)
             return trigger->stopped; /* acquires [stopped] */
         if (trigger_done(trigger))
             return true;
-        progress_assist();
+        progress_assist(trigger);
         return trigger_done(trigger);
     }
     struct lock *guard = pair_enter(request);

@@ -12,6 +12,9 @@ void watch_remove(struct trigger *trigger);
 /* Polls each, and calls `settle` on its request, which may destroy it. */
 bool watch_poll(void (*settle)(struct partix_request *));
 
+/* Whether there are so many that watch_poll skips most of its turns. */
+bool watch_many(void);
+
 bool watch_any(void);
 
 /* Whether some have flags or receipts that a GPU writes, so that no caller will do the polling. */
