@@ -23,11 +23,14 @@ struct match_entry {
     uint64_t tombstones; /* once buried; more than one only while it has no opposite */
 };
 
+/* Only a pair in which both have started or are buried can be decided. So entries are given their
+ * opposites just as far as such a pair may lie, and a skipped tombstone has few to take away. */
 struct queue {
     struct table_node node;
     struct match_key key;
     TAILQ_HEAD(side, match_entry) sides[2];
-    struct match_entry *unopposed; /* the first of those on the longer side */
+    struct match_entry *unopposed[2]; /* the first of each side */
+    size_t decided[2];                /* unopposed entries that have started or are buried */
 };
 
 static struct table queues = {.key_size = sizeof(struct match_key)};
@@ -72,6 +75,11 @@ static void drop_if_empty(struct queue *queue)
     }
 }
 
+static bool is_decided(const struct match_entry *entry)
+{
+    return entry->owner || entry->tombstones;
+}
+
 static void discard(struct match_entry *entry)
 {
     if (side_of(entry) == SENDS && !entry->tombstones)
@@ -89,6 +97,7 @@ static void split_run(struct match_entry *entry)
             .name = entry->name, .queue = entry->queue, .tombstones = entry->tombstones - 1};
         entry->tombstones = 1;
         TAILQ_INSERT_AFTER(list_of(entry), entry, rest, order);
+        entry->queue->decided[side_of(entry)]++;
     }
 }
 
@@ -99,16 +108,9 @@ static void join_run(struct match_entry *entry)
     struct match_entry *next = TAILQ_NEXT(entry, order);
     if (entry->tombstones && next && next->tombstones) {
         entry->tombstones += next->tombstones;
+        entry->queue->decided[side_of(entry)]--;
         discard(next);
     }
-}
-
-static void face(struct match_entry *one, struct match_entry *other)
-{
-    split_run(one);
-    split_run(other);
-    one->opposite = other;
-    other->opposite = one;
 }
 
 struct match_entry *match_add(const struct match_key *key, uint64_t send_id)
@@ -119,12 +121,8 @@ struct match_entry *match_add(const struct match_key *key, uint64_t send_id)
     if (send_id)
         table_add(&sends, &entry->node);
     TAILQ_INSERT_TAIL(list_of(entry), entry, order);
-    if (!queue->unopposed) {
-        queue->unopposed = entry;
-    } else if (side_of(queue->unopposed) != side_of(entry)) {
-        face(entry, queue->unopposed);
-        queue->unopposed = TAILQ_NEXT(entry->opposite, order);
-    }
+    if (!queue->unopposed[side_of(entry)])
+        queue->unopposed[side_of(entry)] = entry;
     return entry;
 }
 
@@ -134,56 +132,83 @@ struct match_entry *match_find_send(int world_source, uint64_t send_id)
     return table_find(&sends, &name);
 }
 
-/* Decides two entries that face each other, and moves both pointers on to the next two that will.
- * Returns whether tombstones were skipped. */
-static bool decide(struct match_entry *pair[2], match_handler *matched)
+static bool is_skipped(const struct match_entry *entry, const struct match_entry *opposite)
 {
-    for (int side = RECEIVES; side <= SENDS; side++) {
-        struct match_entry *skipped = pair[side];
-        if (skipped->tombstones && pair[!side]->owner) {
-            pair[side] = TAILQ_NEXT(skipped, order);
-            discard(skipped);
-            return true;
-        }
-    }
-    struct match_entry *send = pair[SENDS], *receive = pair[RECEIVES];
-    face(send, receive);
-    pair[SENDS] = TAILQ_NEXT(send, order);
-    pair[RECEIVES] = TAILQ_NEXT(receive, order);
+    return entry->tombstones && opposite->owner;
+}
+
+/* Removes an entry and its opposite if they match or cancel. */
+static void conclude(struct match_entry *entry, match_handler *matched)
+{
+    struct match_entry *send = side_of(entry) == SENDS ? entry : entry->opposite;
+    struct match_entry *receive = send->opposite;
     if (send->owner && receive->owner)
         matched(send->owner, receive->owner);
     else if (!send->tombstones || !receive->tombstones)
-        return false;
+        return;
     discard(send);
     discard(receive);
-    return false;
+}
+
+static struct match_entry *take_unopposed(struct queue *queue, int side)
+{
+    struct match_entry *entry = queue->unopposed[side];
+    queue->unopposed[side] = TAILQ_NEXT(entry, order);
+    queue->decided[side] -= is_decided(entry);
+    return entry;
+}
+
+/* Makes the first unopposed entries face each other, and returns one of them. */
+static struct match_entry *face_next(struct queue *queue)
+{
+    split_run(queue->unopposed[SENDS]);
+    split_run(queue->unopposed[RECEIVES]);
+    struct match_entry *send = take_unopposed(queue, SENDS);
+    send->opposite = take_unopposed(queue, RECEIVES);
+    send->opposite->opposite = send;
+    return send;
 }
 
 /* Takes the opposites from `first` and all behind it. */
-static void leave_unopposed(struct queue *queue, struct match_entry *first)
+static void leave_unopposed(struct match_entry *first)
 {
-    queue->unopposed = first;
+    struct queue *queue = first->queue;
+    queue->unopposed[side_of(first)] = first;
     struct match_entry *last = NULL;
     for (struct match_entry *entry = first; entry && entry->opposite;
          entry = TAILQ_NEXT(entry, order)) {
         entry->opposite = NULL;
+        queue->decided[side_of(first)] += is_decided(entry);
         last = entry;
     }
     for (; last; last = last == first ? NULL : TAILQ_PREV(last, side, order))
         join_run(last);
 }
 
-/* A skipped tombstone changes all later pairs, which are then decided anew. */
+/* The entry has just started or been buried. A skipped tombstone changes all later pairs, which
+ * are then decided anew. */
 static void resolve(struct match_entry *entry, match_handler *matched)
 {
     struct queue *queue = entry->queue;
-    struct match_entry *pair[2];
-    pair[side_of(entry)] = entry;
-    pair[!side_of(entry)] = entry->opposite;
-    if (decide(pair, matched)) {
-        while (pair[SENDS] && pair[RECEIVES])
-            decide(pair, matched);
-        leave_unopposed(queue, pair[SENDS] ? pair[SENDS] : pair[RECEIVES]);
+    struct match_entry *opposite = entry->opposite;
+    if (!opposite) {
+        queue->decided[side_of(entry)]++;
+        join_run(entry);
+        if (entry != queue->unopposed[side_of(entry)])
+            join_run(TAILQ_PREV(entry, side, order));
+    } else if (is_skipped(entry, opposite) || is_skipped(opposite, entry)) {
+        leave_unopposed(entry);
+        leave_unopposed(opposite);
+    } else {
+        conclude(entry, matched);
+    }
+    while (queue->decided[SENDS] && queue->decided[RECEIVES]) {
+        if (is_skipped(queue->unopposed[SENDS], queue->unopposed[RECEIVES]))
+            discard(take_unopposed(queue, SENDS));
+        else if (is_skipped(queue->unopposed[RECEIVES], queue->unopposed[SENDS]))
+            discard(take_unopposed(queue, RECEIVES));
+        else
+            conclude(face_next(queue), matched);
     }
     drop_if_empty(queue);
 }
@@ -191,8 +216,7 @@ static void resolve(struct match_entry *entry, match_handler *matched)
 void match_start(struct match_entry *entry, void *owner, match_handler *matched)
 {
     entry->owner = owner;
-    if (entry->opposite)
-        resolve(entry, matched);
+    resolve(entry, matched);
 }
 
 void match_bury(struct match_entry *entry, match_handler *matched)
@@ -200,17 +224,20 @@ void match_bury(struct match_entry *entry, match_handler *matched)
     if (side_of(entry) == SENDS)
         table_remove(&sends, &entry->node);
     entry->tombstones = 1;
-    if (entry->opposite) {
-        resolve(entry, matched);
-        return;
-    }
-    join_run(entry);
-    if (entry != entry->queue->unopposed)
-        join_run(TAILQ_PREV(entry, side, order));
+    resolve(entry, matched);
+}
+
+/* Gives an opposite to all that can have one, which decides nothing. Returns the first without. */
+static const struct match_entry *face_all(struct queue *queue)
+{
+    while (queue->unopposed[SENDS] && queue->unopposed[RECEIVES])
+        face_next(queue);
+    return queue->unopposed[queue->unopposed[SENDS] ? SENDS : RECEIVES];
 }
 
 struct match_prospect match_prospect(const struct match_entry *entry)
 {
+    face_all(entry->queue);
     return (struct match_prospect){.state = entry->opposite ? MATCH_NOT_STARTED : MATCH_NO_INIT};
 }
 
@@ -222,10 +249,10 @@ struct stray_search {
 /* One on the same communicator is the likelier mistake. */
 static void consider_stray(void *item, void *context)
 {
-    const struct queue *queue = item;
+    struct queue *queue = item;
     const struct stray_search *search = context;
     const struct match_key *key = &search->entry->queue->key;
-    const struct match_entry *stray = queue->unopposed;
+    const struct match_entry *stray = face_all(queue);
     while (stray && stray->tombstones)
         stray = TAILQ_NEXT(stray, order);
     if (!stray || side_of(stray) == side_of(search->entry) ||
