@@ -6,6 +6,9 @@
 #include <partix.h>
 #include <stdlib.h>
 
+/* MPICH aborts on a status of 2^63 - 1 bytes, and the copy routes keep a flag in the top bit. */
+#define MESSAGE_MOST ((uint64_t)1 << 62)
+
 struct init_call {
     const char *name;
     MPI_Count count;
@@ -64,6 +67,8 @@ static int flatten(const struct init_call *call, struct request_spec *spec)
     int error_class = datatype_flatten(call->datatype, (uint64_t)elements, &spec->layout, &cause);
     if (error_class != MPI_SUCCESS)
         return error_code(error_class, call->name, "%s", cause);
+    if (spec->layout->size > MESSAGE_MOST)
+        return error_code(MPI_ERR_COUNT, call->name, "the message exceeds the limit of 2^62 bytes");
     if (!spec->buffer && spec->layout->size && spec->layout->low == 0 &&
         spec->rank != MPI_PROC_NULL)
         return error_code(MPI_ERR_BUFFER, call->name, "the buffer is null");
