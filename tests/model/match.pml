@@ -41,7 +41,7 @@ bit started[2 * INITS], buried[2 * INITS];
 bit sizes_differ;
 byte engaged[2 * INITS]; /* the last round that the side has begun on its route */
 
-hidden byte at, k, s, r, kind, to, from, value, me, caller, skipped;
+hidden byte at, k, s, r, kind, to, from, value, me, caller, skipped, displaced;
 
 #define R request[me]
 #define FAILED(id) \
@@ -80,15 +80,22 @@ inline discard(side)
     }
 }
 
+/* Pairs keep the order of the init calls, unless an init has started opposite a tombstone. */
+inline find_displaced()
+{
+    displaced = false;
+    for (k : 0 .. INITS - 1) {
+        displaced = displaced || (buried[k] && started[k + INITS]) ||
+                    (started[k] && buried[k + INITS])
+    }
+    skip
+}
+
 inline on_match()
 {
     assert(request[r].exists && request[r].peer == NONE);
-    /* Pairs keep the order of the init calls, unless an init has started opposite a tombstone. */
-    value = r == s + INITS;
-    for (k : 0 .. INITS - 1) {
-        value = value || (buried[k] && started[k + INITS]) || (started[k] && buried[k + INITS])
-    }
-    assert(value);
+    find_displaced();
+    assert(displaced || r == s + INITS);
     caller = me;
     me = r;
     R.peer = s;
@@ -139,6 +146,12 @@ inline resolve(id)
         fi
     :: else -> break
     od;
+
+    /* A pair that has started does not wait for earlier inits, which may never start. */
+    find_displaced();
+    for (at : 0 .. length[SENDS] - 1) {
+        assert(displaced || !started[QUEUE(SENDS, at)] || !started[QUEUE(SENDS, at) + INITS])
+    }
     skip
 }
 

@@ -46,7 +46,9 @@ fi
 
 if [[ $verdict != "$expected" ]]; then
     cat report
-    [[ $verdict == unsafe || $verdict == stuck ]] && spin "$@" -k ./*.trail -p -g "$model" | tail -n 300
+    if [[ $verdict == unsafe || $verdict == stuck ]]; then
+        spin "$@" -k ./*.trail -p -g "$model" | tail -n 300
+    fi
     echo "FAILED: expected $expected, found $verdict"
     exit 1
 fi
