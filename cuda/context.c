@@ -138,7 +138,7 @@ static void unmap_device(struct heap *heap, const struct slab *slab)
     gpu_leave(mode, driver.cuMemFree((CUdeviceptr)slab->base));
 }
 
-static bool alive(const struct gpu *gpu)
+bool gpu_alive(const struct gpu *gpu)
 {
     unsigned long long id;
     return driver.cuCtxGetId(gpu->context, &id) == CUDA_SUCCESS && id == gpu->context_id;
@@ -148,7 +148,7 @@ void gpu_trim(void)
 {
     pthread_mutex_lock(&mutex);
     for (struct gpu *gpu = gpus; gpu; gpu = gpu->next) {
-        if (alive(gpu)) {
+        if (gpu_alive(gpu)) {
             heap_trim(&gpu->pinned_heap, IDLE_LIMIT);
             heap_trim(&gpu->device_heap, IDLE_LIMIT);
         }
@@ -250,9 +250,10 @@ int gpu_current(bool initialise, struct gpu **gpu)
 int gpu_load_kernels(struct gpu *gpu)
 {
     static const char *const names[GPU_KERNELS] = {
-        [GPU_START] = "partix_start_kernel", [GPU_FINISH] = "partix_finish_kernel",
-        [GPU_MARK] = "partix_mark_kernel",   [GPU_CLAIM] = "partix_claim_kernel",
-        [GPU_CARRY] = "partix_carry_kernel", [GPU_SWEEP] = "partix_sweep_kernel"};
+        [GPU_START] = "partix_start_kernel",     [GPU_FINISH] = "partix_finish_kernel",
+        [GPU_MARK] = "partix_mark_kernel",       [GPU_CLAIM] = "partix_claim_kernel",
+        [GPU_CARRY] = "partix_carry_kernel",     [GPU_SWEEP] = "partix_sweep_kernel",
+        [GPU_ERRANDS] = "partix_errands_kernel", [GPU_MOVE] = "partix_move_kernel"};
     int error = 0;
     pthread_mutex_lock(&mutex);
     if (!gpu->loaded) {

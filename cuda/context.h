@@ -21,6 +21,7 @@
     X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuEventDestroy)                      \
     X(cuUserObjectCreate) X(cuUserObjectRelease) X(cuGraphRetainUserObject)                        \
     X(cuDriverGetVersion) X(cuDeviceGetName) X(cuDeviceTotalMem) X(cuCtxSetCurrent)                \
+    X(cuGraphCreate) X(cuGraphAddKernelNode) X(cuGraphDestroy) X(cuStreamQuery)                    \
     X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle)
 /* clang-format on */
 
@@ -50,6 +51,7 @@ struct gpu_survey gpu_survey(void);
 int gpu_of_ordinal(int ordinal, struct gpu **gpu);
 int gpu_of_pointer(const void *address, struct gpu **gpu);
 int gpu_current(bool initialise, struct gpu **gpu);
+bool gpu_alive(const struct gpu *gpu);
 int gpu_load_kernels(struct gpu *gpu);
 int gpu_pin(struct gpu *gpu, void *address, uint64_t size);
 void gpu_unpin(struct gpu *gpu, void *address);

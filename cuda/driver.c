@@ -6,6 +6,17 @@
 
 #include <string.h>
 
+/* The graph that this thread is building: a chain of kernels. Its address serves as a stream. */
+static _Thread_local struct {
+    CUgraph graph;
+    CUgraphNode last;
+} sketch;
+
+static bool is_sketch(CUstream stream)
+{
+    return stream == (CUstream)&sketch;
+}
+
 static void make_current(struct gpu *gpu)
 {
     driver.cuCtxSetCurrent(gpu->context);
@@ -63,6 +74,54 @@ static int write_word(struct gpu *gpu, enum gpu_lane lane, uint64_t *word, uint6
                                                        CU_STREAM_WRITE_VALUE_DEFAULT));
 }
 
+static int drain(struct gpu *gpu, enum gpu_lane lane)
+{
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    return gpu_leave(mode, driver.cuStreamSynchronize(gpu->lanes[lane]));
+}
+
+static int fault(struct gpu *gpu)
+{
+    if (!gpu_alive(gpu))
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    CUresult result = driver.cuStreamQuery(gpu->lanes[GPU_LANE_IN]);
+    return gpu_leave(mode, result == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : result);
+}
+
+static int begin_graph(struct gpu *gpu, CUstream *stream)
+{
+    *stream = (CUstream)&sketch;
+    sketch.last = NULL;
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    return gpu_leave(mode, driver.cuGraphCreate(&sketch.graph, 0));
+}
+
+static void end_graph(struct gpu *gpu, CUgraph *graph)
+{
+    if (graph) {
+        *graph = sketch.graph;
+    } else {
+        CUstreamCaptureMode mode = gpu_enter(gpu);
+        gpu_leave(mode, driver.cuGraphDestroy(sketch.graph));
+    }
+}
+
+static CUresult add_node(CUfunction function, const unsigned blocks[2], void *argument)
+{
+    CUDA_KERNEL_NODE_PARAMS node = {.func = function,
+                                    .gridDimX = blocks[0],
+                                    .gridDimY = blocks[1],
+                                    .gridDimZ = 1,
+                                    .blockDimX = KERNEL_THREADS,
+                                    .blockDimY = 1,
+                                    .blockDimZ = 1,
+                                    .kernelParams = &argument};
+    CUgraphNode before = sketch.last;
+    return driver.cuGraphAddKernelNode(&sketch.last, sketch.graph, before ? &before : NULL,
+                                       before != NULL, &node);
+}
+
 static CUstream lane_of(struct gpu *gpu, enum gpu_lane lane)
 {
     return gpu->lanes[lane];
@@ -72,12 +131,17 @@ static int launch(struct gpu *gpu, enum gpu_kernel kernel, CUstream stream,
                   const unsigned blocks[2], void *argument)
 {
     CUstreamCaptureMode mode = gpu_enter(gpu);
+    if (is_sketch(stream))
+        return gpu_leave(mode, add_node(gpu->kernels[kernel], blocks, argument));
     return gpu_leave(mode, driver.cuLaunchKernel(gpu->kernels[kernel], blocks[0], blocks[1], 1,
                                                  KERNEL_THREADS, 1, 1, 0, stream, &argument, NULL));
 }
 
 static int capturing(struct gpu *gpu, CUstream stream, bool *answer)
 {
+    *answer = is_sketch(stream);
+    if (*answer)
+        return 0;
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     CUstreamCaptureMode mode = gpu_enter(gpu);
     int error = gpu_leave(mode, driver.cuStreamIsCapturing(stream, &status));
@@ -85,10 +149,19 @@ static int capturing(struct gpu *gpu, CUstream stream, bool *answer)
     return error;
 }
 
-static int tie_to_graph(struct gpu *gpu, CUstream stream, void (*gone)(void *), void *context)
+static CUresult captured_graph(CUstream stream, CUgraph *graph)
 {
     CUstreamCaptureStatus status;
-    CUgraph graph = NULL;
+#if CUDA_VERSION >= 13000
+    return driver.cuStreamGetCaptureInfo(stream, &status, NULL, graph, NULL, NULL, NULL);
+#else
+    return driver.cuStreamGetCaptureInfo(stream, &status, NULL, graph, NULL, NULL);
+#endif
+}
+
+static int tie_to_graph(struct gpu *gpu, CUstream stream, void (*gone)(void *), void *context)
+{
+    CUgraph graph = is_sketch(stream) ? sketch.graph : NULL;
     CUuserObject object;
     CUstreamCaptureMode mode = gpu_enter(gpu);
     CUresult result =
@@ -97,11 +170,8 @@ static int tie_to_graph(struct gpu *gpu, CUstream stream, void (*gone)(void *), 
         gone(context);
         return gpu_leave(mode, result);
     }
-#if CUDA_VERSION >= 13000
-    result = driver.cuStreamGetCaptureInfo(stream, &status, NULL, &graph, NULL, NULL, NULL);
-#else
-    result = driver.cuStreamGetCaptureInfo(stream, &status, NULL, &graph, NULL, NULL);
-#endif
+    if (!graph)
+        result = captured_graph(stream, &graph);
     if (!result)
         result = driver.cuGraphRetainUserObject(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
     if (result)
@@ -244,10 +314,14 @@ const struct gpu_calls gpu_calls = {
     .upload = upload,
     .copy = copy,
     .write = write_word,
+    .drain = drain,
+    .fault = fault,
     .lane = lane_of,
     .launch = launch,
     .capturing = capturing,
     .tie_to_graph = tie_to_graph,
+    .begin_graph = begin_graph,
+    .end_graph = end_graph,
     .record = record,
     .outwait = outwait,
     .identity = identity,

@@ -15,11 +15,22 @@
 struct gpu; /* one CUDA context */
 struct CUstream_st;
 struct CUevent_st;
+struct CUgraph_st;
 
 /* Our own streams, which never wait for the user's. */
 enum gpu_lane { GPU_LANE_OUT, GPU_LANE_IN, GPU_LANE_SWEEP, GPU_LANES };
 
-enum gpu_kernel { GPU_START, GPU_FINISH, GPU_MARK, GPU_CLAIM, GPU_CARRY, GPU_SWEEP, GPU_KERNELS };
+enum gpu_kernel {
+    GPU_START,
+    GPU_FINISH,
+    GPU_MARK,
+    GPU_CLAIM,
+    GPU_CARRY,
+    GPU_SWEEP,
+    GPU_ERRANDS,
+    GPU_MOVE,
+    GPU_KERNELS
+};
 
 struct gpu_rows {
     char *to;
@@ -84,6 +95,11 @@ struct gpu_calls {
     int (*copy)(struct gpu *gpu, enum gpu_lane lane, const struct gpu_rows *rows);
     int (*write)(struct gpu *gpu, enum gpu_lane lane, uint64_t *word, uint64_t value);
 
+    int (*drain)(struct gpu *gpu, enum gpu_lane lane);
+
+    /* The error, if the context has met one that ends all its work, or is gone. */
+    int (*fault)(struct gpu *gpu);
+
     struct CUstream_st *(*lane)(struct gpu *gpu, enum gpu_lane lane);
     int (*launch)(struct gpu *gpu, enum gpu_kernel kernel, struct CUstream_st *stream,
                   const unsigned blocks[2], void *argument);
@@ -95,6 +111,12 @@ struct gpu_calls {
      * If this fails, it is called too. */
     int (*tie_to_graph)(struct gpu *gpu, struct CUstream_st *stream, void (*gone)(void *),
                         void *context);
+
+    /* Between these two, `stream` acts on the calling thread as one under capture, for the three
+     * calls above. A real capture would forbid other threads to synchronise the device. With a
+     * null `graph`, what was built is dropped. */
+    int (*begin_graph)(struct gpu *gpu, struct CUstream_st **stream);
+    void (*end_graph)(struct gpu *gpu, struct CUgraph_st **graph);
 
     /* Records an event, which is created if it is NULL. Waits for one, and destroys it. */
     int (*record)(struct gpu *gpu, struct CUevent_st **event, struct CUstream_st *stream);

@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Lets a program that uses the partitioned calls of NVIDIA's MPI-ACX recompile on partix.
+ * Lets a program written for NVIDIA's MPI-ACX recompile on partix. See docs/mpi-acx.md.
  *
- * partix.h already has those calls under the same names, and its host Pready and Parrived take a
- * pointer to a request as MPI-ACX's do. What differs:
+ * partix.h has the partitioned calls under the same names, and partix/enqueue.h the contract of the
+ * enqueued ones. What differs:
  * - A handle is not a void pointer. Compare it with MPIX_REQUEST_NULL or MPIX_PREQUEST_NULL, and do
  *   not cast a Prequest, which is two pointers wide.
- * - Kernels need no -rdc, and MPI need not run at MPI_THREAD_MULTIPLE.
- * - The enqueued ordinary messages (MPIX_Isend_enqueue, MPIX_Irecv_enqueue and their waits) are not
- *   mapped. MPICH 4.1 and later declare other calls under those names.
+ * - Kernels need no -rdc, and only the enqueued calls need MPI_THREAD_MULTIPLE.
  */
 #ifndef PARTIX_MPI_ACX_H
 #define PARTIX_MPI_ACX_H
@@ -17,6 +15,52 @@
 #include <cuda.h>
 #include <cuda_runtime.h>
 
-#include <partix.h>
+/* This includes mpi.h. MPICH 4.1 and later declare other calls there under four of the names below,
+ * so it must have been read before they are defined. */
+#include <partix/enqueue.h>
+
+enum { MPIX_QUEUE_CUDA_STREAM = PARTIX_QUEUE_STREAM, MPIX_QUEUE_CUDA_GRAPH = PARTIX_QUEUE_GRAPH };
+
+#define MPIX_Isend_enqueue partix_isend_enqueue
+#define MPIX_Irecv_enqueue partix_irecv_enqueue
+#define MPIX_Wait_enqueue partix_wait_enqueue
+#define MPIX_Waitall_enqueue partix_waitall_enqueue
+#define MPIX_Wait partix_wait
+#define MPIX_Waitall partix_waitall
+#define MPIX_Request_free partix_request_free
+
+/* The other calls that start or complete a request refuse a message's handle. */
+#define PARTIX_GUARD(call, count, requests, arguments)                                             \
+    __extension__({                                                                                \
+        int partix_count = (count);                                                                \
+        MPIX_Request *partix_array = (requests);                                                   \
+        int partix_code = partix_refuse_messages(#call, partix_count, partix_array);               \
+        partix_code != MPI_SUCCESS ? partix_code : (call)arguments;                                \
+    })
+#define PARTIX_GUARD_ARRAY(call, count, requests, ...)                                             \
+    PARTIX_GUARD(call, count, requests, (partix_count, partix_array, __VA_ARGS__))
+
+#define MPIX_Start(request) PARTIX_GUARD(MPIX_Start, 1, request, (partix_array))
+#define MPIX_Cancel(request) PARTIX_GUARD(MPIX_Cancel, 1, request, (partix_array))
+#define MPIX_Test(request, ...) PARTIX_GUARD(MPIX_Test, 1, request, (partix_array, __VA_ARGS__))
+#define MPIX_Startall(count, requests)                                                             \
+    PARTIX_GUARD(MPIX_Startall, count, requests, (partix_count, partix_array))
+#define MPIX_Testall(...) PARTIX_GUARD_ARRAY(MPIX_Testall, __VA_ARGS__)
+#define MPIX_Testany(...) PARTIX_GUARD_ARRAY(MPIX_Testany, __VA_ARGS__)
+#define MPIX_Testsome(...) PARTIX_GUARD_ARRAY(MPIX_Testsome, __VA_ARGS__)
+#define MPIX_Waitany(...) PARTIX_GUARD_ARRAY(MPIX_Waitany, __VA_ARGS__)
+#define MPIX_Waitsome(...) PARTIX_GUARD_ARRAY(MPIX_Waitsome, __VA_ARGS__)
+#define MPIX_Pstart_enqueue(...) PARTIX_GUARD_ARRAY(MPIX_Pstart_enqueue, __VA_ARGS__)
+#define MPIX_Pwait_enqueue(...) PARTIX_GUARD_ARRAY(MPIX_Pwait_enqueue, __VA_ARGS__)
+
+/* Programs of MPI-ACX's time pass cudaGraphInstantiate five arguments. CUDA 12 kept that form for
+ * C++ only, where it too ignores the last three. */
+#if !defined(__cplusplus) && CUDART_VERSION >= 12000
+#define PARTIX_SIXTH(a, b, c, d, e, f, ...) f
+#define PARTIX_INSTANTIATE(exec, graph, node, log, size)                                           \
+    ((void)(node), (void)(log), (void)(size), (cudaGraphInstantiate)(exec, graph, 0))
+#define cudaGraphInstantiate(...)                                                                  \
+    PARTIX_SIXTH(__VA_ARGS__, PARTIX_INSTANTIATE, , (cudaGraphInstantiate), , )(__VA_ARGS__)
+#endif
 
 #endif

@@ -14,6 +14,7 @@
 #include "base/spelling.h"
 #include "core/comm.h"
 #include "core/runtime.h"
+#include "enqueue/helper.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -28,6 +29,7 @@ static bool started_by_user;
 static int stop(MPI_Comm self, int key, void *value, void *state)
 {
     (void)self, (void)key, (void)value, (void)state;
+    enqueue_stop();
     runtime_stop();
     comm_stop();
     started_by_user = false;

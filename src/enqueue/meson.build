@@ -1,0 +1,7 @@
+sources += files(
+  'calls.c',
+  'helper.c',
+  'message.c',
+  'office.c',
+  'queue.c',
+)

@@ -4,7 +4,7 @@ porting_kernels = files('porting/gpu.cu')
 fragments = files('fragments.cu')
 shown_sources = [porting_common, porting_kernels, fragments,
                  files('porting/grid.h', 'porting/halo.h', 'porting/isend.c', 'porting/threads.c',
-                       '../../examples/first/first.cu')]
+                       '../../examples/first/first.cu', '../enqueue/example.c')]
 
 check_docs = find_program('manual.py')
 test('docs-code', check_docs, args: ['code', meson.project_source_root(), shown_sources],

@@ -38,7 +38,8 @@ static void refuse_progress_thread(const char *name)
     static _Thread_local char thread[16];
     if (!*thread)
         prctl(PR_GET_NAME, thread);
-    REQUIRE(strcmp(thread, "partix") != 0, "%s is called on the progress thread", name);
+    REQUIRE(strcmp(thread, "partix") != 0 && strcmp(thread, "partix-enqueue") != 0,
+            "%s is called on the thread %s", name, thread);
 }
 
 /* A letter for each device, which is its identity. One that is '-' is prohibited. */
@@ -74,11 +75,11 @@ void call_begin(const char *name, enum call_kind kind)
     refuse_progress_thread(name);
     REQUIRE(depth > 0, "%s is called with no current context", name);
     pthread_mutex_lock(&driver_lock);
-    if (kind == CALL_STALLING) {
-        REQUIRE(!streams_capturing() || capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED,
-                "%s invalidates a capture", name);
+    REQUIRE(kind == CALL_PLAIN || !streams_capturing() ||
+                capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED,
+            "%s invalidates a capture", name);
+    if (kind == CALL_STALLING || (kind == CALL_ALLOCATING && !getenv("STANDIN_QUICK_ALLOCATIONS")))
         streams_drain();
-    }
 }
 
 void call_end(void)
@@ -300,6 +301,22 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     *hfunc = hmod ? module_function(name) : NULL;
     call_end();
     return *hfunc ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph,
+                              const CUgraphNode *dependencies, size_t numDependencies,
+                              const CUDA_KERNEL_NODE_PARAMS *nodeParams)
+{
+    const CUDA_KERNEL_NODE_PARAMS *node = nodeParams;
+    REQUIRE(!node->sharedMemBytes && !node->extra, "this kind of node is not modelled");
+    graph_add_launch(hGraph, dependencies, numDependencies,
+                     &(struct launch){node->func->run,
+                                      node->kernelParams[0],
+                                      node->func->size,
+                                      {node->gridDimX, node->gridDimY, node->gridDimZ},
+                                      {node->blockDimX, node->blockDimY, node->blockDimZ}},
+                     phGraphNode);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,

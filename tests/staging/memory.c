@@ -146,7 +146,7 @@ void region_free(void *base)
 
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
 {
-    call_begin(__func__, CALL_STALLING);
+    call_begin(__func__, CALL_ALLOCATING);
     *dptr = (CUdeviceptr)region_allocate(REGION_DEVICE, bytesize);
     call_end();
     return CUDA_SUCCESS;
@@ -163,7 +163,7 @@ CUresult cuMemFree(CUdeviceptr dptr)
 CUresult cuMemHostRegister(void *p, size_t bytesize, unsigned Flags)
 {
     REQUIRE(Flags & CU_MEMHOSTREGISTER_DEVICEMAP, "only mapped registration is modelled");
-    call_begin(__func__, CALL_STALLING);
+    call_begin(__func__, CALL_ALLOCATING);
     for (int i = 0; i < table.count; i++)
         REQUIRE((uintptr_t)p + bytesize <= (uintptr_t)table.regions[i].base ||
                     (uintptr_t)table.regions[i].base + table.regions[i].size <= (uintptr_t)p,

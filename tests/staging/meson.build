@@ -85,4 +85,22 @@ mpi_tests += staging_test + {'name': 'staging-halo', 'command': staging_halo, 'r
 mpi_tests += staging_test + {'name': 'staging-halo-cpu-peer', 'command': staging_halo,
                              'args': halo_run + ['--gpu-ranks', '1']}
 
+enqueue_env = staging_env + {'STANDIN_QUICK_ALLOCATIONS': '1'}
+staging_enqueue = {}
+foreach name, program : enqueue_programs
+  staging_enqueue += {
+    name: executable('staging-enqueue-' + name, objects: program.extract_all_objects(recursive: false),
+                     link_with: enqueue_rig, dependencies: [test_support['mpix'], standin]),
+  }
+endforeach
+foreach run : enqueue_runs + {'name': 'fault', 'program': 'endings', 'args': ['fault']}
+  mpi_tests += run + {'name': 'enqueue-' + run['name'], 'command': staging_enqueue[run['program']],
+                      'env': enqueue_env}
+endforeach
+
+staging_bind = executable('staging-bind', objects: devices_bind.extract_objects('bind.c'),
+                          dependencies: [test_support['mpix'], standin])
+test('devices-bind', find_program('../devices/bind.sh'), args: [staging_bind, mpi_launcher],
+     suite: 'devices', env: mpi_env + staging_env, timeout: 120)
+
 subdir('scan')

@@ -31,8 +31,10 @@ CUcontext context_current(void);
 int standin_contexts(void); /* how many have been created */
 
 /* A call holds the driver's one lock. A stalling call first waits for all streams, and so keeps
- * every other thread out of the driver for as long as a kernel spins. */
-enum call_kind { CALL_PLAIN, CALL_STALLING };
+ * every other thread out of the driver for as long as a kernel spins. CUDA's manual lets an
+ * allocation stall too. An H200's do not, and with STANDIN_QUICK_ALLOCATIONS set neither do these.
+ */
+enum call_kind { CALL_PLAIN, CALL_ALLOCATING, CALL_STALLING };
 void call_begin(const char *name, enum call_kind kind);
 void call_end(void);
 
@@ -100,6 +102,11 @@ long long standin_clock(void);
 /* Queues or captures `run`, with a copy of the data. */
 void stream_submit(CUstream stream, void (*run)(const void *data), const void *data, size_t size);
 void stream_launch(CUstream stream, const struct launch *launch);
+void graph_add_launch(CUgraph graph, const CUgraphNode *after, size_t count,
+                      const struct launch *launch, CUgraphNode *node);
+
+/* As a kernel's fault does: later launches are dropped, and cuStreamQuery says why. */
+void standin_fault(void);
 void streams_drain(void);
 bool streams_capturing(void);
 

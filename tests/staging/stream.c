@@ -28,7 +28,8 @@ struct CUuserObject_st {
 /* An executable graph, and each launch of it, is one more reference. */
 struct CUgraph_st {
     atomic_int references;
-    struct operations operations;
+    struct operations operations; /* a chain */
+    CUgraphNode last;
     CUuserObject objects;
 };
 
@@ -48,6 +49,7 @@ struct CUevent_st {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static CUstream streams, default_stream; /* the list grows under the driver's lock */
 static atomic_int captures;
+static atomic_bool faulted;
 
 static void *allocate(size_t size)
 {
@@ -167,17 +169,37 @@ struct queued_launch {
 
 static void run_launch(const void *data)
 {
-    grid_run(&((const struct queued_launch *)data)->launch);
+    if (!faulted)
+        grid_run(&((const struct queued_launch *)data)->launch);
 }
 
-void stream_launch(CUstream stream, const struct launch *launch)
+static struct operation *new_launch(const struct launch *launch)
 {
     struct operation *operation =
         new_operation(run_launch, sizeof(struct queued_launch) + launch->size);
     struct queued_launch *queued = (struct queued_launch *)operation->data;
     queued->launch = *launch;
     queued->launch.arguments = memcpy(queued->arguments, launch->arguments, launch->size);
-    submit(stream, operation);
+    return operation;
+}
+
+void stream_launch(CUstream stream, const struct launch *launch)
+{
+    submit(stream, new_launch(launch));
+}
+
+void standin_fault(void)
+{
+    faulted = true;
+}
+
+CUresult cuStreamQuery(CUstream hStream)
+{
+    CUstream stream = resolve(__func__, hStream);
+    pthread_mutex_lock(&mutex);
+    bool idle = stream->completed == stream->submitted;
+    pthread_mutex_unlock(&mutex);
+    return faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : idle ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cuStreamCreateWithPriority(CUstream *phStream, unsigned flags, int priority)
@@ -233,14 +255,34 @@ CUresult cuEventDestroy(CUevent hEvent)
 
 /* ---- Graphs ---- */
 
+CUresult cuGraphCreate(CUgraph *phGraph, unsigned flags)
+{
+    CUgraph graph = *phGraph = allocate(sizeof *graph);
+    graph->references = 1;
+    STAILQ_INIT(&graph->operations);
+    return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+static CUgraphNode append(CUgraph graph, const CUgraphNode *after, size_t count,
+                          struct operation *operation)
+{
+    REQUIRE(graph->last ? count == 1 && *after == graph->last : count == 0,
+            "only a chain of nodes is modelled");
+    STAILQ_INSERT_TAIL(&graph->operations, operation, entry);
+    return graph->last = (CUgraphNode)operation;
+}
+
+void graph_add_launch(CUgraph graph, const CUgraphNode *after, size_t count,
+                      const struct launch *launch, CUgraphNode *node)
+{
+    *node = append(graph, after, count, new_launch(launch));
+}
+
 CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode)
 {
     REQUIRE(hStream && hStream != CU_STREAM_LEGACY, "the legacy stream cannot be captured");
     REQUIRE(mode != CU_STREAM_CAPTURE_MODE_RELAXED, "relaxed capture is not modelled");
-    CUgraph graph = allocate(sizeof *graph);
-    graph->references = 1;
-    STAILQ_INIT(&graph->operations);
-    resolve(__func__, hStream)->capture = graph;
+    cuGraphCreate(&resolve(__func__, hStream)->capture, 0);
     captures++;
     return CUDA_SUCCESS;
 }
@@ -326,13 +368,37 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
     return CUDA_SUCCESS;
 }
 
-static void run_graph(const void *data)
+static void run_nodes(const void *data)
 {
     CUgraph graph = *(const CUgraph *)data;
     const struct operation *operation;
     STAILQ_FOREACH(operation, &graph->operations, entry)
     operation->run(operation->data);
-    cuGraphDestroy(graph);
+}
+
+static void run_graph(const void *data)
+{
+    run_nodes(data);
+    cuGraphDestroy(*(const CUgraph *)data);
+}
+
+static void drop_child(void *child)
+{
+    cuGraphDestroy(child);
+}
+
+/* The parent holds a reference in place of a clone. */
+CUresult cuGraphAddChildGraphNode(CUgraphNode *phGraphNode, CUgraph hGraph,
+                                  const CUgraphNode *dependencies, size_t numDependencies,
+                                  CUgraph childGraph)
+{
+    CUuserObject reference;
+    struct operation *operation = new_operation(run_nodes, sizeof(CUgraph));
+    memcpy(operation->data, &childGraph, sizeof(CUgraph));
+    childGraph->references++;
+    *phGraphNode = append(hGraph, dependencies, numDependencies, operation);
+    cuUserObjectCreate(&reference, childGraph, drop_child, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+    return cuGraphRetainUserObject(hGraph, reference, 1, CU_GRAPH_USER_OBJECT_MOVE);
 }
 
 CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)

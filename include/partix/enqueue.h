@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Ordinary MPI messages in stream order. <mpi-acx.h> gives these calls MPI-ACX's names.
+ *
+ * They need MPI_THREAD_MULTIPLE, because a helper thread makes the MPI calls. They work on the
+ * caller's current device. The first call for a device loads partix's kernels, and so may wait for
+ * kernels that are running. docs/mpi-acx.md has the limits.
+ */
+#ifndef PARTIX_ENQUEUE_H
+#define PARTIX_ENQUEUE_H
+
+#include <partix.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What `queue` points to: a cudaStream_t, which may be under capture, or a cudaGraph_t, which
+ * becomes a new graph for the caller to launch, embed and destroy. */
+enum { PARTIX_QUEUE_STREAM, PARTIX_QUEUE_GRAPH };
+
+/* Local. MPI_Isend or MPI_Irecv, when the stream gets here or at each launch of the graph. One
+ * device's operations are posted in the order in which it reaches them. buf may be any host,
+ * pinned, device or managed memory. The communicator and the datatype may be freed on return. */
+PARTIX_API int partix_isend_enqueue(const void *buf, int count, MPI_Datatype datatype, int dest,
+                                    int tag, MPI_Comm comm, MPIX_Request *request, int qtype,
+                                    void *queue);
+PARTIX_API int partix_irecv_enqueue(void *buf, int count, MPI_Datatype datatype, int source,
+                                    int tag, MPI_Comm comm, MPIX_Request *request, int qtype,
+                                    void *queue);
+
+/* Local. Later work in the queue waits for the operations. A message's handle becomes null at once.
+ * Its status is written when the queue passes the wait, and must last until then. A message that
+ * was started in a graph is awaited in a graph, once for each launch; any other, outside one.
+ *
+ * An error in the transfer goes to the MPI library's error handler, which may run on the helper
+ * thread, and to the status. The queue goes on.
+ *
+ * For a partitioned request these are MPIX_Pwait_enqueue, and its handle stays valid. */
+PARTIX_API int partix_wait_enqueue(MPIX_Request *request, MPI_Status *status, int qtype,
+                                   void *queue);
+PARTIX_API int partix_waitall_enqueue(int count, MPIX_Request requests[], MPI_Status *statuses,
+                                      int qtype, void *queue);
+
+/* MPIX_Wait, MPIX_Waitall and MPIX_Request_free for both kinds of request. A message's handle
+ * becomes null. A freed message is still sent or received; a receive into device or managed memory
+ * cannot be freed, since its wait is what delivers it. No other call takes a message's handle. */
+PARTIX_API int partix_wait(MPIX_Request *request, MPI_Status *status);
+PARTIX_API int partix_waitall(int count, MPIX_Request requests[], MPI_Status *statuses);
+PARTIX_API int partix_request_free(MPIX_Request *request);
+
+/* MPI_SUCCESS, or an error in the name of `call` if the array holds a message's handle. */
+PARTIX_API int partix_refuse_messages(const char *call, int count, const MPIX_Request requests[]);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

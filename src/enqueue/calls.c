@@ -1,0 +1,309 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The entry points of <partix/enqueue.h>. Errors carry the names that <mpi-acx.h> gives them. */
+#include "api/report.h"
+#include "enqueue/helper.h"
+#include "enqueue/queue.h"
+
+#include <partix/enqueue.h>
+#include <string.h>
+
+/* A message's handle is its address plus 1, which no partitioned request's can be. */
+static MPIX_Request handle_of(struct message *message)
+{
+    return (MPIX_Request)((uintptr_t)message + 1);
+}
+
+static struct message *message_of(MPIX_Request request)
+{
+    return (uintptr_t)request & 1 ? (struct message *)((uintptr_t)request - 1) : NULL;
+}
+
+static struct comm *comm_of(MPIX_Request request)
+{
+    const struct message *message = message_of(request);
+    return message ? message->comm : request ? request->comm : NULL;
+}
+
+static MPI_Status *status_at(MPI_Status *statuses, int index)
+{
+    return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[index];
+}
+
+static MPI_Status *as_array(MPI_Status *status)
+{
+    return status == MPI_STATUS_IGNORE ? MPI_STATUSES_IGNORE : status;
+}
+
+static int cuda_code(const char *call, const char *what, int error)
+{
+    struct failure failure;
+    device_failure(&failure, what, error);
+    return failure_code(call, &failure);
+}
+
+/* Returns an error code, and calls no handler. The queue can be closed in any case. */
+static int open_queue(const char *call, int qtype, void *where, struct queue *queue)
+{
+    *queue = (struct queue){0};
+    if (!runtime_running())
+        return error_code(MPI_ERR_OTHER, call,
+                          "partix is not running; link it before MPI, or call MPIX_Init");
+    int level;
+    PMPI_Query_thread(&level);
+    if (level < MPI_THREAD_MULTIPLE)
+        return error_code(MPI_ERR_OTHER, call,
+                          "a helper thread calls MPI for enqueued messages, so ask "
+                          "MPI_Init_thread for MPI_THREAD_MULTIPLE");
+    if (qtype != PARTIX_QUEUE_STREAM && qtype != PARTIX_QUEUE_GRAPH)
+        return error_code(MPI_ERR_ARG, call, "queue type %d is neither a stream nor a graph",
+                          qtype);
+    if (!where)
+        return error_code(MPI_ERR_ARG, call, "the queue is null; pass the address of the %s",
+                          qtype == PARTIX_QUEUE_STREAM ? "stream" : "graph");
+    struct failure failure;
+    struct office *office = office_current(&failure);
+    if (!office)
+        return failure_code(call, &failure);
+    int error = queue_open(queue, office, qtype == PARTIX_QUEUE_GRAPH, where);
+    return error ? cuda_code(call, "use the queue", error) : MPI_SUCCESS;
+}
+
+static int start_in(const struct queue *queue, const struct message_spec *spec,
+                    MPIX_Request *request)
+{
+    struct message *message;
+    int code = message_create(spec, queue->office, &message);
+    if (code != MPI_SUCCESS)
+        return code;
+    int error = helper_adopt(message);
+    if (error) {
+        message_destroy(message);
+        return comm_raise_on(spec->comm, error_code(MPI_ERR_OTHER, spec->call,
+                                                    "cannot start a thread: %s", strerror(error)));
+    }
+    error = queue_start(queue, message);
+    if (error) {
+        helper_drop(message, HELD_BY_HANDLE);
+        return comm_raise_on(spec->comm, cuda_code(spec->call, "enqueue the operation", error));
+    }
+    *request = handle_of(message);
+    return MPI_SUCCESS;
+}
+
+static int start(const struct message_spec *spec, MPIX_Request *request, int qtype, void *where)
+{
+    if (!request)
+        return comm_raise_on(spec->comm,
+                             error_code(MPI_ERR_ARG, spec->call, "the request pointer is null"));
+    struct queue queue;
+    int code = open_queue(spec->call, qtype, where, &queue);
+    code = code == MPI_SUCCESS ? start_in(&queue, spec, request) : comm_raise_on(spec->comm, code);
+    queue_close(&queue, code == MPI_SUCCESS);
+    return code;
+}
+
+int partix_isend_enqueue(const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+                         MPI_Comm comm, MPIX_Request *request, int qtype, void *queue)
+{
+    struct message_spec spec = {
+        "MPIX_Isend_enqueue", true, (char *)buf, count, datatype, dest, tag, comm};
+    return start(&spec, request, qtype, queue);
+}
+
+int partix_irecv_enqueue(void *buf, int count, MPI_Datatype datatype, int source, int tag,
+                         MPI_Comm comm, MPIX_Request *request, int qtype, void *queue)
+{
+    struct message_spec spec = {
+        "MPIX_Irecv_enqueue", false, buf, count, datatype, source, tag, comm};
+    return start(&spec, request, qtype, queue);
+}
+
+/* Why the message cannot be awaited in the queue, or without one, on the host. */
+static const char *obstacle(const struct message *message, const struct queue *queue)
+{
+    if (message->listed)
+        return "the request is listed twice";
+    if (message->office->closed)
+        return "partix has stopped since the operation was enqueued";
+    if (message->replays != (queue && queue->replays))
+        return message->replays ? "the operation is in a graph, so its wait must be in one too"
+                                : "the operation is not in a graph, so its wait cannot be in one";
+    return queue && queue->office != message->office ? "the operation is on another device" : NULL;
+}
+
+static int check_messages(const char *call, int count, MPIX_Request requests[],
+                          const struct queue *queue)
+{
+    const char *cause = NULL;
+    int checked = 0;
+    for (; checked < count && !cause; checked++) {
+        struct message *message = message_of(requests[checked]);
+        if (message) {
+            cause = obstacle(message, queue);
+            message->listed = true;
+        }
+    }
+    for (int i = 0; i < checked; i++) {
+        if (message_of(requests[i]))
+            message_of(requests[i])->listed = false;
+    }
+    return cause ? comm_raise(comm_of(requests[checked - 1]),
+                              error_code(MPI_ERR_REQUEST, call, "%s", cause))
+                 : MPI_SUCCESS;
+}
+
+static void forget(MPIX_Request *request)
+{
+    helper_drop(message_of(*request), HELD_BY_HANDLE);
+    *request = MPIX_REQUEST_NULL;
+}
+
+/* Null and partitioned requests, whose statuses are known at once. */
+static int enqueue_other_waits(const struct queue *queue, int count, MPIX_Request requests[],
+                               MPI_Status *statuses)
+{
+    int code = MPI_SUCCESS;
+    for (int i = 0; i < count && code == MPI_SUCCESS; i++) {
+        if (!requests[i]) {
+            code = MPIX_Wait(&requests[i], status_at(statuses, i));
+        } else if (!message_of(requests[i])) {
+            code = MPIX_Pwait_enqueue(1, &requests[i], queue->stream);
+            if (statuses != MPI_STATUSES_IGNORE) {
+                statuses[i] = requests[i]->status;
+                statuses[i].MPI_ERROR = code;
+            }
+        }
+    }
+    return code;
+}
+
+static int enqueue_message_waits(const char *call, const struct queue *queue, int count,
+                                 MPIX_Request requests[], MPI_Status *statuses)
+{
+    struct message *batch[ERRAND_BATCH];
+    int size = 0;
+    for (int i = 0; i < count; i++) {
+        struct message *message = message_of(requests[i]);
+        if (message) {
+            message->wanted = statuses == MPI_STATUSES_IGNORE ? NULL : &statuses[i];
+            batch[size++] = message;
+        }
+        if (size == ERRAND_BATCH || (size && i == count - 1)) {
+            int error = queue_wait(queue, size, batch);
+            if (error)
+                return comm_raise(batch[0]->comm, cuda_code(call, "enqueue the operation", error));
+            size = 0;
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        if (message_of(requests[i]))
+            forget(&requests[i]);
+    }
+    return MPI_SUCCESS;
+}
+
+static int enqueue_waits(const char *call, int count, MPIX_Request requests[], MPI_Status *statuses,
+                         int qtype, void *where)
+{
+    int code = check_array(call, count, requests);
+    if (code != MPI_SUCCESS)
+        return code;
+    struct queue queue;
+    code = open_queue(call, qtype, where, &queue);
+    code = code == MPI_SUCCESS ? check_messages(call, count, requests, &queue)
+                               : comm_raise(count ? comm_of(requests[0]) : NULL, code);
+    if (code == MPI_SUCCESS)
+        code = enqueue_other_waits(&queue, count, requests, statuses);
+    if (code == MPI_SUCCESS)
+        code = enqueue_message_waits(call, &queue, count, requests, statuses);
+    queue_close(&queue, code == MPI_SUCCESS);
+    return code;
+}
+
+int partix_wait_enqueue(MPIX_Request *request, MPI_Status *status, int qtype, void *queue)
+{
+    return enqueue_waits("MPIX_Wait_enqueue", 1, request, as_array(status), qtype, queue);
+}
+
+int partix_waitall_enqueue(int count, MPIX_Request requests[], MPI_Status *statuses, int qtype,
+                           void *queue)
+{
+    return enqueue_waits("MPIX_Waitall_enqueue", count, requests, statuses, qtype, queue);
+}
+
+/* The MPI library has already given an error of the transfer to the handler. */
+static int wait_for_message(const char *call, MPIX_Request *request, MPI_Status *status)
+{
+    struct message *message = message_of(*request);
+    int error = helper_await(message);
+    if (!error)
+        error = queue_deliver(message);
+    int code = error ? comm_raise(message->comm, cuda_code(call, "complete the operation", error))
+                     : message->status.MPI_ERROR;
+    if (status != MPI_STATUS_IGNORE) {
+        if (!error)
+            *status = message->status;
+        status->MPI_ERROR = code;
+    }
+    forget(request);
+    return code;
+}
+
+int partix_wait(MPIX_Request *request, MPI_Status *status)
+{
+    if (!request || !message_of(*request))
+        return MPIX_Wait(request, status);
+    int code = check_messages("MPIX_Wait", 1, request, NULL);
+    return code == MPI_SUCCESS ? wait_for_message("MPIX_Wait", request, status) : code;
+}
+
+static struct message *first_message(int count, const MPIX_Request requests[])
+{
+    for (int i = 0; requests && i < count; i++) {
+        if (message_of(requests[i]))
+            return message_of(requests[i]);
+    }
+    return NULL;
+}
+
+/* Both kinds progress without their waiter, so they can be taken one by one. */
+int partix_waitall(int count, MPIX_Request requests[], MPI_Status *statuses)
+{
+    const char *call = "MPIX_Waitall";
+    if (!first_message(count, requests))
+        return MPIX_Waitall(count, requests, statuses);
+    int verdict = check_messages(call, count, requests, NULL);
+    if (verdict != MPI_SUCCESS)
+        return verdict;
+    for (int i = 0; i < count; i++) {
+        int code = message_of(requests[i])
+                       ? wait_for_message(call, &requests[i], status_at(statuses, i))
+                       : MPIX_Wait(&requests[i], status_at(statuses, i));
+        if (verdict == MPI_SUCCESS && code != MPI_SUCCESS)
+            verdict = statuses == MPI_STATUSES_IGNORE ? code : MPI_ERR_IN_STATUS;
+    }
+    return verdict;
+}
+
+int partix_request_free(MPIX_Request *request)
+{
+    const struct message *message = request ? message_of(*request) : NULL;
+    if (!message)
+        return MPIX_Request_free(request);
+    if (message->staging && !message->sends && !message->office->closed)
+        return comm_raise(message->comm,
+                          error_code(MPI_ERR_REQUEST, "MPIX_Request_free",
+                                     "a receive into device memory needs a wait to deliver it"));
+    forget(request);
+    return MPI_SUCCESS;
+}
+
+int partix_refuse_messages(const char *call, int count, const MPIX_Request requests[])
+{
+    const struct message *message = first_message(count, requests);
+    return message ? comm_raise(message->comm,
+                                error_code(MPI_ERR_REQUEST, call,
+                                           "the request is an enqueued message, which only a Wait, "
+                                           "a Waitall or Request_free takes"))
+                   : MPI_SUCCESS;
+}

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The stream itself copies between device memory and staging, before a send and after a wait. So
+ * once the calls have returned, no transfer needs a CUDA call on the host. */
+#include "enqueue/queue.h"
+
+#include "base/util.h"
+#include "enqueue/helper.h"
+#include "kernels.h"
+
+/* The errand's warp copies this much in less time than two more launches would take. */
+#define SMALL_MOVE (2 * PARTIX_PIECE)
+
+int queue_open(struct queue *queue, struct office *office, bool new_graph, void *where)
+{
+    *queue = (struct queue){.office = office, .replays = new_graph};
+    if (new_graph) {
+        int error = gpu_calls.begin_graph(office->gpu, &queue->stream);
+        queue->graph = error ? NULL : where;
+        return error;
+    }
+    queue->stream = *(struct CUstream_st **)where;
+    return gpu_calls.capturing(office->gpu, queue->stream, &queue->replays);
+}
+
+void queue_close(struct queue *queue, bool succeeded)
+{
+    if (queue->graph)
+        gpu_calls.end_graph(queue->office->gpu, succeeded ? queue->graph : NULL);
+}
+
+static int launch_move(struct gpu *gpu, struct CUstream_st *stream, struct move move)
+{
+    uint64_t warps = min_u64(PCIE_WARPS, round_up(move.bytes, PARTIX_PIECE) / PARTIX_PIECE);
+    unsigned blocks[2] = {(unsigned)round_up(warps, KERNEL_WARPS) / KERNEL_WARPS, 1};
+    return move.bytes ? gpu_calls.launch(gpu, GPU_MOVE, stream, blocks, &move) : 0;
+}
+
+static bool moves_apart(const struct errand *errand)
+{
+    return errand->move.bytes > SMALL_MOVE;
+}
+
+/* Launches the steps that come `before` the large moves, or those after them. An errand without
+ * one is all done before. */
+static int launch_steps(const struct queue *queue, int count, const struct errand errands[],
+                        bool before)
+{
+    struct errand_batch batch = {queue->office->mailbox, queue->office->counters, .count = 0};
+    for (int i = 0; i < count; i++) {
+        struct errand errand = errands[i];
+        if (moves_apart(&errand))
+            errand.steps &= before ? STEP_SETTLE | STEP_AWAIT : STEP_START | STEP_LEAVE;
+        else if (!before)
+            errand.steps = 0;
+        else if (errand.move.bytes)
+            errand.steps |= STEP_MOVE;
+        if (errand.steps)
+            batch.errands[batch.count++] = errand;
+    }
+    unsigned blocks[2] = {(unsigned)round_up((uint64_t)batch.count, KERNEL_WARPS) / KERNEL_WARPS,
+                          1};
+    return batch.count
+               ? gpu_calls.launch(queue->office->gpu, GPU_ERRANDS, queue->stream, blocks, &batch)
+               : 0;
+}
+
+static void graph_gone(void *message)
+{
+    helper_drop(message, HELD_BY_GRAPH);
+}
+
+/* A stream's holds stay unless the first launch fails: the others fail only with the context. */
+static int launch_errands(const struct queue *queue, int count, const struct errand errands[])
+{
+    struct gpu *gpu = queue->office->gpu;
+    int error = 0;
+    for (int i = 0; i < count && !error; i++) {
+        struct message *message = errands[i].envelope->message;
+        helper_hold(message, queue->replays ? HELD_BY_GRAPH : HELD_BY_STREAM);
+        if (queue->replays)
+            error = gpu_calls.tie_to_graph(gpu, queue->stream, graph_gone, message);
+    }
+    if (!error)
+        error = launch_steps(queue, count, errands, true);
+    for (int i = 0; i < count && error && !queue->replays; i++)
+        helper_drop(errands[i].envelope->message, HELD_BY_STREAM);
+    for (int i = 0; i < count && !error; i++) {
+        if (moves_apart(&errands[i]))
+            error = launch_move(gpu, queue->stream, errands[i].move);
+    }
+    return error ? error : launch_steps(queue, count, errands, false);
+}
+
+int queue_start(const struct queue *queue, struct message *message)
+{
+    message->replays = queue->replays;
+    struct errand errand = {.envelope = message->envelope,
+                            .move = message->sends ? message->move : (struct move){.bytes = 0},
+                            .steps = STEP_START | (queue->replays ? STEP_SETTLE : 0)};
+    int error = launch_move(queue->office->gpu, queue->stream, message->layout);
+    return error ? error : launch_errands(queue, 1, &errand);
+}
+
+int queue_wait(const struct queue *queue, int count, struct message *const messages[])
+{
+    struct errand errands[ERRAND_BATCH];
+    for (int i = 0; i < count; i++) {
+        const struct message *message = messages[i];
+        errands[i] =
+            (struct errand){.envelope = message->envelope,
+                            .move = message->sends ? (struct move){.bytes = 0} : message->move,
+                            .steps = STEP_AWAIT | (queue->replays ? 0 : STEP_LEAVE),
+                            .replays = queue->replays,
+                            .wants_status = message->wanted != NULL};
+    }
+    return launch_errands(queue, count, errands);
+}
+
+int queue_deliver(const struct message *message)
+{
+    struct gpu *gpu = message->office->gpu;
+    struct move move = {message->move.to, message->move.from,
+                        partix_load(&message->envelope->arrived), NULL};
+    if (!move.bytes)
+        return 0;
+    if (!move.to.layout)
+        return gpu_calls.upload(gpu, move.to.base, move.from.base, move.bytes);
+    int error = launch_move(gpu, gpu_calls.lane(gpu, GPU_LANE_SWEEP), move);
+    return error ? error : gpu_calls.drain(gpu, GPU_LANE_SWEEP);
+}

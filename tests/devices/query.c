@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Without a GPU, for the reason given as the argument, the query says 0 and binding says why. */
+#include "support/test.h"
+
+_Static_assert(PARTIX_CUDA_SUPPORT == 0 || PARTIX_CUDA_SUPPORT == 1, "<partix.h> defines it");
+
+int main(int argc, char **argv)
+{
+    int device = -1;
+    CHECK_EQ(partix_query_cuda_support(), 0);
+    test_begin(&argc, &argv, MPI_THREAD_SINGLE);
+    CHECK_EQ(argc, 2);
+    CHECK_EQ(partix_query_cuda_support(), 0);
+    CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+    CHECK_ERROR(partix_bind_device(MPI_COMM_WORLD, &device, NULL), MPI_ERR_OTHER,
+                PARTIX_CUDA_SUPPORT ? argv[1] : "built without CUDA");
+    CHECK_EQ(device, -1);
+    test_end();
+    return partix_query_cuda_support();
+}

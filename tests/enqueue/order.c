@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The order in which messages match, and what must not hold them up. */
+#include "cases.h"
+
+static void send_int(const int *value, int tag, MPIX_Request *request, int qtype, void *queue)
+{
+    CHECK_OK(
+        MPIX_Isend_enqueue(value, 1, MPI_INT, next, tag, MPI_COMM_WORLD, request, qtype, queue));
+}
+
+static void receive_int(int *value, int tag, MPIX_Request *request, int qtype, void *queue)
+{
+    CHECK_OK(MPIX_Irecv_enqueue(value, 1, MPI_INT, previous, tag, MPI_COMM_WORLD, request, qtype,
+                                queue));
+}
+
+/* More are pending at once than MPI-ACX's pool holds. */
+void stream_order(void)
+{
+    enum { COUNT = 2100 };
+    static int out[COUNT], in[COUNT];
+    static MPIX_Request requests[2 * COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        out[i] = i + 1;
+        send_int(&out[i], 0, &requests[i], ON_STREAM);
+    }
+    for (int i = 0; i < COUNT; i++)
+        receive_int(&in[i], 0, &requests[COUNT + i], ON_STREAM);
+    CHECK_OK(MPIX_Waitall_enqueue(2 * COUNT, requests, MPI_STATUSES_IGNORE, ON_STREAM));
+    synchronize();
+    for (int i = 0; i < COUNT; i++)
+        CHECK_EQ(in[i], i + 1);
+}
+
+/* The graph holds the sends in the opposite order to that of the calls. */
+void launch_order(void)
+{
+    enum { COUNT = 5, LAUNCHES = 40 };
+    int out[COUNT], in;
+    MPIX_Request requests[COUNT];
+    cudaGraph_t graphs[COUNT + 1];
+    for (int i = COUNT - 1; i >= 0; i--) {
+        out[i] = i;
+        send_int(&out[i], 0, &requests[i], MPIX_QUEUE_CUDA_GRAPH, &graphs[i]);
+    }
+    CHECK_OK(MPIX_Waitall_enqueue(COUNT, requests, MPI_STATUSES_IGNORE, MPIX_QUEUE_CUDA_GRAPH,
+                                  &graphs[COUNT]));
+    cudaGraphExec_t graph = chain(COUNT + 1, graphs);
+    for (int launch = 0; launch < LAUNCHES; launch++)
+        CHECK_CUDA(cudaGraphLaunch(graph, stream));
+    for (int i = 0; i < COUNT * LAUNCHES; i++) {
+        plain_receive(&in, 1, MPI_INT, 0);
+        CHECK_EQ(in, i % COUNT);
+    }
+    synchronize();
+    CHECK_CUDA(cudaGraphExecDestroy(graph));
+}
+
+/* Two waits share a status. The message of the later one arrives first. */
+void status_order(void)
+{
+    int in[2];
+    MPIX_Request requests[2];
+    MPI_Status status;
+    for (int tag = 0; tag < 2; tag++)
+        receive_int(&in[tag], tag, &requests[tag], ON_STREAM);
+    for (int tag = 0; tag < 2; tag++)
+        CHECK_OK(MPIX_Wait_enqueue(&requests[tag], &status, ON_STREAM));
+    for (int tag = 1; tag >= 0; tag--)
+        plain_send(&tag, 1, MPI_INT, tag);
+    synchronize();
+    check_status(&status, previous, 1, MPI_INT, 1);
+    CHECK(in[0] == 0 && in[1] == 1);
+}
+
+/* A send that is stuck behind a wait is overtaken by a later call's, which ends that wait. The
+ * first send's own wait is in the other stream. */
+void independent_streams(void)
+{
+    int out[2] = {1, 2}, in[2] = {0};
+    MPIX_Request requests[4];
+    if (test_size > 1) /* a peer's send could end the wait early */
+        return;
+    receive_int(&in[0], 0, &requests[0], ON_STREAM);
+    CHECK_OK(MPIX_Wait_enqueue(&requests[0], MPI_STATUS_IGNORE, ON_STREAM));
+    send_int(&out[1], 0, &requests[1], ON_STREAM);
+    receive_int(&in[1], 0, &requests[2], ON_STREAM);
+    send_int(&out[0], 0, &requests[3], MPIX_QUEUE_CUDA_STREAM, &other_stream);
+    CHECK_OK(MPIX_Waitall_enqueue(4, requests, MPI_STATUSES_IGNORE, MPIX_QUEUE_CUDA_STREAM,
+                                  &other_stream));
+    CHECK_CUDA(cudaStreamSynchronize(other_stream));
+    synchronize();
+    CHECK(in[0] == 1 && in[1] == 2);
+}
+
+/* Rank 0 sits in cudaFree, which holds the driver until the stream has passed two waits. */
+void blocked_driver(void)
+{
+    enum { BYTES = 1 << 20 };
+    if (test_size < 2)
+        return;
+    struct area area = area_open(DEVICE, BYTES), doomed = area_open(DEVICE, BYTES);
+    MPIX_Request request;
+    if (test_rank == 0) {
+        CHECK_OK(MPIX_Irecv_enqueue(area.data, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request,
+                                    ON_STREAM));
+        CHECK_OK(MPIX_Wait_enqueue(&request, MPI_STATUS_IGNORE, ON_STREAM));
+        CHECK_OK(MPIX_Isend_enqueue(area.data, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request,
+                                    ON_STREAM));
+        CHECK_OK(MPIX_Wait_enqueue(&request, MPI_STATUS_IGNORE, ON_STREAM));
+    }
+    test_barrier();
+    if (test_rank == 1) {
+        test_sleep_us(50000);
+        test_fill(doomed.image, 0, BYTES, 3);
+        CHECK_OK(MPI_Sendrecv(doomed.image, BYTES, MPI_BYTE, 0, 0, area.image, BYTES, MPI_BYTE, 0,
+                              0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+        CHECK_PAYLOAD(area.image, 0, BYTES, 3);
+    }
+    area_close(&doomed);
+    synchronize();
+    area_close(&area);
+}
