@@ -7,8 +7,17 @@
 
 enum { MAX_THREADS = 4, MAX_BATCH = 8 };
 
+static bool lively = true;
+
+void end_set_lively(bool on)
+{
+    lively = on;
+}
+
 void end_dawdle(struct rng *rng)
 {
+    if (!lively)
+        return;
     if (rng_one_in(rng, 40))
         test_sleep_us(rng_magnitude(rng, 11));
     else if (rng_one_in(rng, 8))
@@ -70,11 +79,14 @@ void end_free(struct end *end)
 
 void end_start(struct end *end, int round)
 {
-    if (!end->prequest.host && rng_one_in(&end->rng, 4))
+    /* The first Prequest changes a request for good, so it may come at any time of its life. */
+    int rarity = end->had_prequest || end->pair->rounds < 4 ? 4 : end->pair->rounds;
+    if (!end->prequest.host && rng_one_in(&end->rng, rarity))
         CHECK_OK(MPIX_Prequest_create(native_request(end->request), &end->prequest));
     else if (end->prequest.host && rng_one_in(&end->rng, 6))
         CHECK_OK(MPIX_Prequest_free(&end->prequest));
 
+    end->had_prequest |= end->prequest.host != NULL;
     end->round = round;
     check_blank(end);
     CHECK_OK(rng_one_in(&end->rng, 4) ? API(Startall)(1, &end->request)
@@ -138,7 +150,7 @@ static void run_work(struct end *end, enum stretch stretch, struct work *work)
     work->seed = rng_next(&end->rng);
     work->threads_may_call_mpi = level == MPI_THREAD_MULTIPLE;
     work->threads = 1;
-    if (rng_one_in(&end->rng, 3) && (work->threads_may_call_mpi || end->prequest.host))
+    if (lively && rng_one_in(&end->rng, 3) && (work->threads_may_call_mpi || end->prequest.host))
         work->threads += rng_below(&end->rng, MAX_THREADS);
     test_threads(work->threads, run_slice, work);
 }

@@ -17,6 +17,7 @@ struct end {
     unsigned char *buffer;
     api_request request;
     MPIX_Prequest prequest;
+    bool had_prequest;
     int peer; /* In the pair's communicator. */
     int round;
 };
@@ -40,6 +41,8 @@ void end_check_pause(const struct end *end);
 /* After the round has completed: checks every byte and gap, and blanks the buffer. */
 void end_check_round(struct end *end, const MPI_Status *status);
 
+/* Without it, end_dawdle does nothing and no call starts threads. */
+void end_set_lively(bool on);
 void end_dawdle(struct rng *rng);
 
 #endif

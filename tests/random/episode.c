@@ -3,9 +3,12 @@
  * are local, so no order of them can deadlock. */
 #include "random/episode.h"
 
+#include "random/census.h"
 #include "random/end.h"
 
-enum { MAX_ENDS = 2 * MAX_PAIRS };
+#include <unistd.h>
+
+enum { MAX_ENDS = 2 * MAX_PAIRS, HANG_SECONDS = 40 };
 
 struct episode {
     struct plan plan;
@@ -101,7 +104,7 @@ static void free_ends(struct episode *episode, int rounds_done)
     for (int i = 0; i < episode->end_count; i++) {
         struct end *end = &episode->ends[order[i]];
         if (end->request != API_REQUEST_NULL && end->pair->rounds <= rounds_done &&
-            (rounds_done == MAX_ROUNDS || rng_one_in(&episode->rng, 2)))
+            (rounds_done == episode->plan.rounds || rng_one_in(&episode->rng, 2)))
             end_free(end);
     }
 }
@@ -210,6 +213,8 @@ static void complete(struct episode *episode, int round)
         for (int i = 0; i < completed; i++) {
             CHECK(indices[i] >= 0 && indices[i] < count && active[indices[i]]);
             end_check_round(active[indices[i]], &statuses[i]);
+            if (!active[indices[i]]->sends)
+                census_count(native_request(active[indices[i]]->request));
             active[indices[i]] = NULL;
         }
         for (int i = 0; i < count; i++)
@@ -219,18 +224,29 @@ static void complete(struct episode *episode, int round)
     }
 }
 
-void episode_run(uint64_t seed)
+uint64_t episode_run(uint64_t seed, bool long_lived)
 {
-    struct episode episode = {.plan = plan_create(seed, test_size),
+    struct episode episode = {.plan = plan_create(seed, test_size, long_lived),
                               .rng = {seed ^ (uint64_t)(test_rank + 1) << 48}};
+    alarm(HANG_SECONDS);
+    end_set_lively(true);
     list_ends(&episode);
     init_ends(&episode);
-    for (int round = 0; round < MAX_ROUNDS; round++) {
-        bool pauses = episode.plan.pauses[round];
+    for (int round = 0; round < episode.plan.rounds; round++) {
+        bool lively = plan_is_lively(&episode.plan, round);
+        bool pauses = plan_pauses(&episode.plan, round);
+        if (lively)
+            alarm(HANG_SECONDS);
+        end_set_lively(lively);
         start_and_mark(&episode, round, pauses ? BEFORE_PAUSE : WHOLE_ROUND);
         if (pauses)
             pause_and_resume(&episode, round);
         complete(&episode, round);
         free_ends(&episode, round + 1);
     }
+
+    uint64_t rounds = 0;
+    for (int i = 0; i < episode.plan.pair_count; i++)
+        rounds += episode.plan.pairs[i].rounds;
+    return rounds;
 }

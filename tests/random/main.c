@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Random programs, checked against a model of the rules. Episode i has the seed SEED + i, and that
  * seed alone, with the same ranks and options, makes the same choices again. */
+#include "random/census.h"
 #include "random/episode.h"
 #include "support/test.h"
 
@@ -12,19 +13,21 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { HANG_SECONDS = 40 };
-
 struct options {
     unsigned long long seed;
     unsigned long long episodes;
+    unsigned long long rounds; /* More episodes follow until there have been as many. */
     bool funneled;
+    bool long_lived;
 };
 
 static char replay[128];
 
 static void usage(void)
 {
-    fputs("usage: random-model [--seed N] [--episodes N] [--funneled]\n", stderr);
+    fputs(
+        "usage: random-model [--seed N] [--episodes N] [--rounds N] [--funneled] [--long-lived]\n",
+        stderr);
     exit(2);
 }
 
@@ -40,16 +43,20 @@ static unsigned long long parse_number(const char *text)
 
 static struct options parse_options(int argc, char **argv)
 {
-    static const struct option known[] = {{"seed", required_argument, NULL, 's'},
-                                          {"episodes", required_argument, NULL, 'e'},
-                                          {"funneled", no_argument, NULL, 'f'},
-                                          {0}};
-    struct options options = {.seed = 1, .episodes = 100};
+    static const struct option known[] = {
+        {"seed", required_argument, NULL, 's'}, {"episodes", required_argument, NULL, 'e'},
+        {"funneled", no_argument, NULL, 'f'},   {"rounds", required_argument, NULL, 'r'},
+        {"long-lived", no_argument, NULL, 'l'}, {0}};
+    struct options options = {.seed = 1, .episodes = 1};
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;)
         if (option == 's')
             options.seed = parse_number(optarg);
         else if (option == 'e')
             options.episodes = parse_number(optarg);
+        else if (option == 'r')
+            options.rounds = parse_number(optarg);
+        else if (option == 'l')
+            options.long_lived = true;
         else if (option == 'f')
             options.funneled = true;
         else
@@ -81,14 +88,16 @@ int main(int argc, char **argv)
     for (int i = 0; i < TEST_COUNT(signals); i++)
         CHECK_EQ(sigaction(signals[i], &action, NULL), 0);
 
-    for (unsigned long long i = 0; i < options.episodes; i++) {
-        int length = snprintf(replay, sizeof(replay), "replay with --seed %llu --episodes 1%s\n",
-                              options.seed + i, options.funneled ? " --funneled" : "");
+    unsigned long long episodes = 0, rounds = 0;
+    for (; episodes < options.episodes || rounds < options.rounds; episodes++) {
+        int length = snprintf(replay, sizeof(replay), "replay with --seed %llu%s%s\n",
+                              options.seed + episodes, options.funneled ? " --funneled" : "",
+                              options.long_lived ? " --long-lived" : "");
         test_context("%.*s", length - 1, replay);
-        alarm(HANG_SECONDS);
-        episode_run(options.seed + i);
+        rounds += episode_run(options.seed + episodes, options.long_lived);
     }
+    CHECK_EQ(census_print(), rounds);
     if (test_rank == 0)
-        printf("%llu episodes from seed %llu passed\n", options.episodes, options.seed);
+        printf("%llu episodes from seed %llu passed\n", episodes, options.seed);
     return test_end();
 }

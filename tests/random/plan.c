@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "random/plan.h"
 
+enum { SHORT_LIFE = 5, LONG_LIFE = 600, LIVELY_ONE_IN = 32 };
+
 static int common_multiple(int a, int b)
 {
     int multiple = a;
@@ -29,34 +31,48 @@ static void choose_envelope(struct pair *pair, struct rng *rng, int ranks)
     pair->tag = rng_below(rng, 2);
 }
 
-static void choose_sizes(struct pair *pair, struct rng *rng)
+static void choose_sizes(struct pair *pair, struct rng *rng, bool long_lived)
 {
-    pair->send_partitions = rng_magnitude(rng, 10);
-    pair->receive_partitions = rng_one_in(rng, 2) ? pair->send_partitions : rng_magnitude(rng, 8);
+    bool small = long_lived && !rng_one_in(rng, 12);
+    pair->send_partitions = rng_magnitude(rng, small ? 5 : long_lived ? 8 : 10);
+    pair->receive_partitions =
+        rng_one_in(rng, 2) ? pair->send_partitions : rng_magnitude(rng, small ? 5 : 8);
 
+    int wanted = rng_magnitude(rng, small ? 13 : long_lived ? 17 : 20);
     /* Now and then a message is larger than staging takes. */
-    int wanted = rng_one_in(rng, 150) ? (4 << 20) + rng_magnitude(rng, 20) : rng_magnitude(rng, 20);
+    if (!long_lived && rng_one_in(rng, 150))
+        wanted += 4 << 20;
     int unit = common_multiple(pair->send_partitions, pair->receive_partitions);
     pair->size = rng_one_in(rng, 20) ? 0 : (wanted + unit - 1) / unit * unit;
 }
 
-struct plan plan_create(uint64_t seed, int ranks)
+struct plan plan_create(uint64_t seed, int ranks, bool long_lived)
 {
     struct rng rng = {seed};
-    struct plan plan = {.pair_count = 1 + rng_below(&rng, MAX_PAIRS)};
+    struct plan plan = {.pair_count = 1 + rng_below(&rng, MAX_PAIRS), .long_lived = long_lived};
+    plan.rounds = long_lived ? LONG_LIFE + rng_magnitude(&rng, 12) : SHORT_LIFE;
     for (int i = 0; i < plan.pair_count; i++) {
         struct pair *pair = &plan.pairs[i];
         if (i > 0 && rng_one_in(&rng, 3))
             *pair = plan.pairs[rng_below(&rng, i)];
         else
             choose_envelope(pair, &rng, ranks);
-        choose_sizes(pair, &rng);
-        pair->rounds = rng_below(&rng, MAX_ROUNDS + 1);
+        choose_sizes(pair, &rng, long_lived);
+        pair->rounds = rng_below(&rng, plan.rounds + 1);
         pair->seed = rng_next(&rng) >> 1;
     }
-    for (int round = 0; round < MAX_ROUNDS; round++)
-        plan.pauses[round] = rng_one_in(&rng, 4);
+    plan.seed = rng_next(&rng);
     return plan;
+}
+
+bool plan_is_lively(const struct plan *plan, int round)
+{
+    return round < SHORT_LIFE || rng_one_in(&(struct rng){plan->seed + round}, LIVELY_ONE_IN);
+}
+
+bool plan_pauses(const struct plan *plan, int round)
+{
+    return rng_one_in(&(struct rng){~plan->seed + round}, plan->long_lived ? 16 : 4);
 }
 
 bool pairs_compete(const struct pair *a, const struct pair *b)

@@ -5,7 +5,7 @@
 
 #include "random/rng.h"
 
-enum { MAX_PAIRS = 6, MAX_ROUNDS = 5, MAX_PARTITIONS = 1024 };
+enum { MAX_PAIRS = 6, MAX_PARTITIONS = 1024 };
 
 enum plan_comm { ON_WORLD, ON_DUPLICATE, ON_REVERSED, ON_INTER, ON_SELF, PLAN_COMMS };
 
@@ -25,11 +25,20 @@ struct pair {
 struct plan {
     int pair_count;
     struct pair pairs[MAX_PAIRS];
-    /* In such a round the senders pause part-way, and the receivers check what has arrived. */
-    bool pauses[MAX_ROUNDS];
+    int rounds; /* No pair has more. */
+    bool long_lived;
+    uint64_t seed;
 };
 
-struct plan plan_create(uint64_t seed, int ranks);
+/* Pairs have up to five rounds or, if long-lived, smaller messages and enough rounds for counters
+ * of 8 bits to wrap many times. */
+struct plan plan_create(uint64_t seed, int ranks, bool long_lived);
+
+/* In such a round ranks sleep at random and start threads. The others run at full speed. */
+bool plan_is_lively(const struct plan *plan, int round);
+
+/* In such a round the senders pause part-way, and the receivers check what has arrived. */
+bool plan_pauses(const struct plan *plan, int round);
 
 bool pairs_compete(const struct pair *a, const struct pair *b);
 
