@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A rank connects only to ranks that it has pairs with. */
+/* A rank connects only to ranks that it has pairs with, and closes its UCX context. */
 #include "support/side.h"
 
 #include <dlfcn.h>
@@ -7,16 +7,37 @@
 #include <string.h>
 #include <ucp/api/ucp.h>
 
-static atomic_int endpoints;
+static atomic_int endpoints, contexts;
 
-/* Counts partix's calls, and not those of the MPI library. */
+/* The MPI library makes the same calls. */
+static bool is_in_partix(const void *code)
+{
+    Dl_info object;
+    return dladdr(code, &object) && strstr(object.dli_fname, "libpartix");
+}
+
+#define CALLED_BY_PARTIX() is_in_partix(__builtin_return_address(0))
+#define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+
 ucs_status_t ucp_ep_create(ucp_worker_h worker, const ucp_ep_params_t *params, ucp_ep_h *ep_p)
 {
-    Dl_info caller;
-    if (dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "libpartix"))
-        endpoints++;
-    __typeof__(ucp_ep_create) *create = dlsym(RTLD_NEXT, "ucp_ep_create");
-    return create(worker, params, ep_p);
+    endpoints += CALLED_BY_PARTIX();
+    return REAL(ucp_ep_create)(worker, params, ep_p);
+}
+
+/* UCX keeps a list of its contexts, so LeakSanitizer would not see one left open. */
+ucs_status_t ucp_init_version(unsigned api_major_version, unsigned api_minor_version,
+                              const ucp_params_t *params, const ucp_config_t *config,
+                              ucp_context_h *context_p)
+{
+    contexts += CALLED_BY_PARTIX();
+    return REAL(ucp_init_version)(api_major_version, api_minor_version, params, config, context_p);
+}
+
+void ucp_cleanup(ucp_context_h context_p)
+{
+    contexts -= CALLED_BY_PARTIX();
+    REAL(ucp_cleanup)(context_p);
 }
 
 /* Rank 0 sends to ranks 1 and 2, twice to each. The others have no pair. */
@@ -24,6 +45,7 @@ int main(int argc, char **argv)
 {
     test_begin(&argc, &argv, MPI_THREAD_SINGLE);
     CHECK_EQ(endpoints, 0);
+    CHECK_EQ(contexts, 1);
     test_barrier();
     for (int pair = 0; pair < 4; pair++) {
         int receiver = 1 + pair % 2;
@@ -36,5 +58,6 @@ int main(int argc, char **argv)
     }
     int status = test_end();
     CHECK_EQ(endpoints, test_rank == 0 ? 2 : test_rank <= 2);
+    CHECK_EQ(contexts, 0);
     return status;
 }

@@ -50,6 +50,13 @@ static void set_up(void)
     CHECK_OK(MPI_Comm_set_errhandler(comm, recorder));
 }
 
+static void tear_down(void)
+{
+    set_up();
+    CHECK_OK(MPI_Comm_free(&comm));
+    CHECK_OK(MPI_Errhandler_free(&recorder));
+}
+
 static struct side open_pair(size_t partition_size)
 {
     set_up();
@@ -395,6 +402,7 @@ int main(int argc, char **argv)
         TEST_CASE(waitall_reports_a_failure_in_its_status),
         TEST_CASE(a_round_fails_once_the_peer_has_freed_its_side),
         TEST_CASE(an_uncommitted_datatype),
+        TEST_CASE(tear_down),
     };
     return test_main(argc, argv, MPI_THREAD_SINGLE, cases, TEST_COUNT(cases));
 }
