@@ -40,7 +40,7 @@ class Unit:
 def library_units(build: Path) -> Iterator[Unit]:
     for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
         if re.match(r"src/(\w+/)?libpartix[^/]*\.so[^/]*/.*\.c\.o$", entry["output"]):
-            words = shlex.split(entry["command"])
+            words = shlex.split(entry["command"].replace(" -isystem ", " -isystem"))
             flags = tuple(word for word in words if word.startswith(("-I", "-isystem", "-D")))
             yield Unit(build, (build / entry["file"]).resolve(), flags)
 
