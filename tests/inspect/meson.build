@@ -1,6 +1,7 @@
 inspect_check = find_program('check.py')
 inspect_stalls = executable('inspect-stalls', 'stalls.c', dependencies: test_support['mpix'])
 inspect_rounds = executable('inspect-rounds', 'rounds.c', dependencies: test_support['mpix'])
+executable('inspect-cost', 'cost.c', dependencies: test_support['mpix'])
 
 # Each is a class of check.py, a program, a key of route_env, settings, and what else to build.
 inspect_parts = []
