@@ -21,5 +21,5 @@ mpi_tests += {'name': 'install-outside', 'sources': files('outside.c'), 'ranks':
 
 if have_cuda
   test('install-info-gpus', find_program('info-gpus.sh'), suite: 'install',
-       args: [partix_info, meson.project_build_root() / 'tests/staging/libcuda.so.1'])
+       args: [partix_info, standin_library])
 endif
