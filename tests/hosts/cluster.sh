@@ -4,7 +4,7 @@
 #
 # Runs an MPI job on a cluster of namespaces: 2,1 means two ranks on host1 and one on host2. Each
 # host is joined by veth to a bridge on the "switch", where mpiexec runs. The switch drops PERCENT
-# of the packets between hosts; link.sh cuts them off. The hosts share the directory /run/cluster.
+# of the packets between hosts; $TEST_LINK cuts them off. The hosts share the directory $TEST_NOTES.
 #
 # All of it lives in anonymous namespaces, so it vanishes with this process, however that ends.
 set -euo pipefail
@@ -77,7 +77,7 @@ table bridge cluster {
 }
 END
 
-export UCX_NET_DEVICES=eth0
+export UCX_NET_DEVICES=eth0 TEST_LINK=$here/link.sh TEST_NOTES=${TEST_NOTES:-/run/cluster}
 if [[ $("$mpiexec" --version) == *HYDRA* ]]; then
     placement=(-launcher rsh -launcher-exec "$here/remote-shell.sh" -hosts "$hosts")
 else

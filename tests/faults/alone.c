@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "faults/alone.h"
+
+#include "support/test.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+void alone_begin(void)
+{
+    /* libpartix-mpi wraps the profiling name too. */
+    int (*init)(int *, char ***);
+    Dl_info library;
+    CHECK(dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_version"), &library));
+    *(void **)&init = dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "PMPI_Init");
+    CHECK(init);
+    CHECK_OK(init(NULL, NULL));
+    CHECK_OK(MPI_Comm_rank(MPI_COMM_WORLD, &test_rank));
+    CHECK_OK(MPI_Comm_size(MPI_COMM_WORLD, &test_size));
+    CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+    CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN));
+    setvbuf(stdout, NULL, _IOLBF, 0);
+
+    static char message[1 << 16];
+    for (int root = 0; root < test_size; root++)
+        CHECK_OK(MPI_Bcast(message, sizeof(message), MPI_BYTE, root, MPI_COMM_WORLD));
+    test_barrier();
+}

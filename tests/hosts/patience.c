@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What must not be taken for a lost peer. Two ranks on two hosts, with PARTIX_PEER_TIMEOUT set. */
+#include "faults/notes.h"
+#include "support/side.h"
+
+#include <stdlib.h>
+
+enum { PARTITIONS = 4 };
+
+static void sleep_timeouts(double count)
+{
+    const char *timeout = getenv("PARTIX_PEER_TIMEOUT");
+    CHECK(timeout);
+    test_sleep_us((long)(count * strtod(timeout, NULL) * 1e6));
+}
+
+/* Each rank waits in turn: unmatched, and in a round. */
+static void a_peer_computes_for_longer_than_the_timeout(void)
+{
+    struct side side = side_pair(PARTITIONS, SIDE_LARGE);
+    for (int round = 0; round < 2; round++) {
+        if (test_rank != round)
+            sleep_timeouts(1.5);
+        side_round(&side, round);
+    }
+    side_close(&side);
+}
+
+/* Both ranks start the round while the link is cut. */
+static void round_across_an_outage(struct side *side, uint64_t seed, const char *ready,
+ const char *cut)
+{
+    double begin = MPI_Wtime();
+    note_leave(ready);
+    if (side->sends) {
+        note_await(ready, 1);
+        /* NOLINTNEXTLINE(cert-env33-c) */
+        CHECK_EQ(system("\"$TEST_LINK\" cut && { { sleep 0.5; \"$TEST_LINK\" mend; } & }"), 0);
+        note_leave(cut);
+    }
+    note_await(cut, 0);
+    side_round(side, seed);
+    CHECK_MSG(side->sends || MPI_Wtime() - begin > 0.4, "the link was not cut");
+}
+
+static void a_short_outage_loses_nothing(void)
+{
+    struct side side = side_pair(PARTITIONS, SIDE_LARGE);
+    round_across_an_outage(&side, 1, "unmet", "first-cut");
+    round_across_an_outage(&side, 2, "linked", "second-cut");
+    side_close(&side);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test_case cases[] = {
+        TEST_CASE(a_short_outage_loses_nothing),
+        TEST_CASE(a_peer_computes_for_longer_than_the_timeout),
+    };
+    return test_main(argc, argv, MPI_THREAD_FUNNELED, cases, TEST_COUNT(cases));
+}
