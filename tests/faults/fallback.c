@@ -4,13 +4,12 @@
  *
  * The system withholds something from both ranks, or from one. Pairs in both directions, old and
  * new, must deliver all the same. The moments: "start", before partix starts; "unmet", before the
- * ranks' first contact; "midway", in the middle of a round.
+ * ranks' first contact; "met", after it; "midway", in the middle of a round.
  */
 #include "faults/alone.h"
 #include "faults/hardship.h"
 #include "support/side.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,24 +17,39 @@ enum { PARTITIONS = 4, SIDES = 6, ROUNDS = 3 };
 
 static const struct hardship *hardship;
 static const char *moment;
-static bool spared;
+static bool spared, reached;
 
 static void reach(const char *now)
 {
     if (strcmp(moment, now) != 0)
         return;
+    reached = true;
     test_barrier();
     if (!spared)
         hardship->impose();
     test_barrier();
 }
 
-static void open_sides(struct side sides[SIDES])
+/* Connects the ranks, and takes nothing else. */
+static void meet(void)
 {
-    static const size_t sizes[] = {SIDE_TINY, SIDE_MEDIUM, SIDE_LARGE};
+    static char byte;
+    MPI_Info info;
+    CHECK_OK(MPI_Info_create(&info));
+    CHECK_OK(MPI_Info_set(info, "partix_route", "network"));
+    struct side side = side_over(&byte, 1, 1, side_new_tag(), info);
+    side_round(&side, 1);
+    CHECK_OK(MPIX_Request_free(&side.request));
+    CHECK_OK(MPI_Info_free(&info));
+}
+
+/* Pairs of another scale cannot do with the shared memory that earlier ones have. */
+static void open_sides(struct side sides[SIDES], size_t scale)
+{
+    static const size_t sizes[] = {SIDE_TINY, SIDE_MEDIUM, SIDE_LARGE / 3};
     for (int i = 0; i < SIDES; i++)
         sides[i] = (i % 2 == test_rank ? side_send : side_recv)(
-            PARTITIONS, PARTITIONS * sizes[i / 2], 1 - test_rank, side_new_tag(), MPI_COMM_WORLD);
+            PARTITIONS, PARTITIONS * scale * sizes[i / 2], 1 - test_rank, side_new_tag(), MPI_COMM_WORLD);
 }
 
 static void mark(struct side sides[SIDES], int first, int end, int round)
@@ -45,26 +59,69 @@ static void mark(struct side sides[SIDES], int first, int end, int round)
             side_mark(&sides[i], partition, round);
 }
 
-/* The ranks take turns at being late, so that each has to do the copying at some time. */
-static void run_round(struct side sides[SIDES], int round, const char *midway)
+static bool on_single_copy(const struct side *side)
 {
-    for (int i = 0; i < SIDES; i++)
-        side_start(&sides[i]);
-    mark(sides, 0, PARTITIONS / 2, round);
-    reach(midway);
-    mark(sides, PARTITIONS / 2, PARTITIONS, round);
+    return strcmp(partix_request_route(side->request), "single-copy") == 0;
+}
+
+/* The ranks take turns at being late, so that each has to do the copying at some time. */
+static void finish_round(struct side sides[SIDES], int round)
+{
     if (round % 2 == test_rank)
         test_sleep_us(5000);
     for (int i = 0; i < SIDES; i++)
         side_finish(&sides[i], round);
 }
 
-static void run_rounds(struct side sides[SIDES], const char *midway)
+static void start_round(struct side sides[SIDES], int round, const char *midway)
 {
-    for (int round = 0; round < ROUNDS; round++)
-        run_round(sides, round, round == 0 ? midway : "");
-    for (int i = 0; test_rank == 0 && i < SIDES; i++)
-        printf("%s%c", partix_request_route(sides[i].request), i + 1 < SIDES ? ' ' : '\n');
+    for (int i = 0; i < SIDES; i++)
+        side_start(&sides[i]);
+    mark(sides, 0, PARTITIONS / 2, round);
+    reach(midway);
+    mark(sides, PARTITIONS / 2, PARTITIONS, round);
+}
+
+static void run_rounds(struct side sides[SIDES], int first)
+{
+    for (int round = first; round < first + ROUNDS; round++) {
+        start_round(sides, round, "");
+        finish_round(sides, round);
+    }
+}
+
+/* A pair cannot leave its route. So once the copying falls to a rank that may no longer do it, the
+ * pair fails: on both sides, and with right data up to there. */
+static void expect_refusal(struct side *side)
+{
+    int code = MPIX_Wait(&side->request, MPI_STATUS_IGNORE);
+    for (int round = ROUNDS; code == MPI_SUCCESS; round++) {
+        CHECK_PAYLOAD(side->buffer, 0, side->size, round);
+        if (side->sends)
+            test_fill(side->buffer, 0, side->size, round + 1);
+        code = MPIX_Start(&side->request);
+        if (code == MPI_SUCCESS && side->sends)
+            MPIX_Pready_range(0, PARTITIONS - 1, side->request);
+        if (spared)
+            test_sleep_us(5000);
+        if (code == MPI_SUCCESS)
+            code = MPIX_Wait(&side->request, MPI_STATUS_IGNORE);
+    }
+    CHECK_ERROR(code, MPI_ERR_OTHER, "cannot copy");
+}
+
+static void use_old_pairs(struct side sides[SIDES])
+{
+    run_rounds(sides, 0);
+    start_round(sides, ROUNDS, "midway");
+    if (hardship->stops_copies && on_single_copy(&sides[0])) {
+        CHECK_STR(moment, "midway");
+        for (int i = 0; i < SIDES; i++)
+            expect_refusal(&sides[i]);
+    } else {
+        finish_round(sides, ROUNDS);
+        run_rounds(sides, ROUNDS + 1);
+    }
 }
 
 int main(int argc, char **argv)
@@ -72,8 +129,6 @@ int main(int argc, char **argv)
     CHECK(argc == 3 || argc == 4);
     hardship = hardship_named(argv[1]);
     moment = argv[2];
-    CHECK(strcmp(moment, "start") == 0 || strcmp(moment, "unmet") == 0 ||
-          strcmp(moment, "midway") == 0);
     if (hardship->prepare)
         hardship->prepare();
     alone_begin();
@@ -82,18 +137,23 @@ int main(int argc, char **argv)
     reach("start");
     CHECK_OK(MPIX_Init());
     reach("unmet");
+    if (strcmp(moment, "met") == 0)
+        meet();
+    reach("met");
+
     struct side old[SIDES], new[SIDES];
-    open_sides(old);
-    run_rounds(old, "");
-    open_sides(new);
-    run_rounds(old, "midway");
-    run_rounds(new, "");
+    open_sides(old, 1);
+    use_old_pairs(old);
+    open_sides(new, 3);
+    run_rounds(new, 0);
     for (int i = 0; i < SIDES; i++) {
+        CHECK(!hardship->stops_copies || !on_single_copy(&new[i]));
         side_close(&old[i]);
         side_close(&new[i]);
     }
     CHECK_OK(MPIX_Finalize());
 
+    CHECK_MSG(reached, "no moment is named %s", moment);
     if (!spared && hardship->lift)
         hardship->lift();
     return test_end();

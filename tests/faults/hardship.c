@@ -113,10 +113,10 @@ static void use_up_descriptors(void)
     CHECK(dup(STDERR_FILENO) == -1 && errno == EMFILE);
 }
 
-/* Small blocks can still be had, but no staging for a large message. */
+/* Room for the test's own buffers, but not for their staging too. */
 static void limit_address_space(void)
 {
-    enum { SPARE = 2 << 20 };
+    enum { SPARE = 5 << 20 };
     char pages[64] = "";
     int statm = open("/proc/self/statm", O_RDONLY);
     CHECK(read(statm, pages, sizeof(pages) - 1) > 0);
@@ -134,14 +134,14 @@ static void limit_file_size(void)
 const struct hardship *hardship_named(const char *name)
 {
     static const struct hardship hardships[] = {
-        {"no-copies", need_seccomp, refuse_copies, NULL},
-        {"no-writev", need_seccomp, refuse_writev, NULL},
-        {"no-memfd", need_seccomp, refuse_memfd, NULL},
-        {"tiny-shm", need_own_mounts, shrink_shm, restore_shm},
-        {"full-shm", need_own_mounts, fill_shm, restore_shm},
-        {"descriptors", NULL, use_up_descriptors, restore_limit},
-        {"address-space", NULL, limit_address_space, restore_limit},
-        {"file-size", NULL, limit_file_size, restore_limit},
+        {"no-copies", need_seccomp, refuse_copies, NULL, true},
+        {"no-writev", need_seccomp, refuse_writev, NULL, false},
+        {"no-memfd", need_seccomp, refuse_memfd, NULL, false},
+        {"tiny-shm", need_own_mounts, shrink_shm, restore_shm, false},
+        {"full-shm", need_own_mounts, fill_shm, restore_shm, false},
+        {"descriptors", NULL, use_up_descriptors, restore_limit, false},
+        {"address-space", NULL, limit_address_space, restore_limit, false},
+        {"file-size", NULL, limit_file_size, restore_limit, false},
     };
     for (int i = 0; i < TEST_COUNT(hardships); i++)
         if (strcmp(hardships[i].name, name) == 0)

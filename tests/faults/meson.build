@@ -1,9 +1,90 @@
+ends = find_program('ends.sh')
 loss = executable('faults-loss', 'loss.c', 'notes.c', 'survivor.c',
                   dependencies: test_support['mpix'])
-ends = find_program('ends.sh')
+remains = executable('faults-remains', 'remains.c', 'alone.c',
+                     dependencies: [test_support['mpix'], dl])
+fallback = executable('faults-fallback', 'fallback.c', 'alone.c', 'hardship.c',
+                      dependencies: [test_support['mpix'], dl])
+hydra = run_command(mpiexec, '--version', check: true).stdout().contains('HYDRA')
+
+# ---- Lost peers ----
+
+# Before a pair has a route, the route that it would like makes no difference.
+unlinked = ['unmet-receive', 'unmet-send', 'unmatched-receive', 'unmatched-send']
+linked = ['next-receive', 'next-send', 'next-prepare', 'half-receive', 'half-send', 'half-prequest',
+          'stream-receive', 'stream-send']
+few = ['next-send', 'half-receive', 'stream-receive']
+loss_env = {'PARTIX_PEER_TIMEOUT': '2'}
+loss_is_told = 'ends the job: rank 0 '
+
+losses = []
+foreach route : ['staged', 'single-copy', 'mapped', 'network', 'tcp']
+  stances = route in ['staged', 'tcp'] ? unlinked + linked : linked
+  losses += [['kill', route, loss_is_told, [], ['--unseen', 'kill'], stances],
+             ['finalize', route, '^finalized', [], ['finalize'], stances]]
+endforeach
+foreach route : ['auto', 'tcp']
+  losses += [['kill-seen', route, 'rank 0 is lost', [], ['kill'], few],
+             ['kill-parent', route, loss_is_told, [], ['--unseen', 'kill-parent'], few],
+             ['exit', route, loss_is_told, [], ['--unseen', 'exit'], few]]
+  if hydra
+    losses += [['kill-no-cleanup', route, loss_is_told, ['-disable-auto-cleanup'], ['kill'], few]]
+  endif
+endforeach
+
+# Label, route, what a rank must print, the launcher's flags, fate, stances.
+foreach run : losses
+  test('faults-loss.@0@.@1@'.format(run[1], run[0]), ends, suite: 'faults', timeout: 90,
+       args: [run[2], mpi_launcher, run[3], '-n', (run[5].length() + 1).to_string(), '--', loss,
+              run[4], run[5]],
+       env: mpi_env + route_env[run[1]] + loss_env)
+endforeach
+
+foreach route : ['auto', 'tcp']
+  test('faults-remains.' + route, find_program('remains.sh'), suite: 'faults',
+       args: [mpi_launcher, '-n', '2', remains], env: mpi_env + route_env[route])
+endforeach
+
+# ---- Withheld resources ----
+
+hardships = {
+  'single-copy': ['no-copies start', 'no-copies start 0', 'no-copies met 1', 'no-copies midway',
+                  'no-copies midway 1', 'no-writev start 1', 'descriptors midway'],
+  'mapped': ['no-memfd start', 'descriptors met 0', 'file-size met'],
+  'network': ['tiny-shm start', 'full-shm start 1', 'full-shm midway', 'descriptors midway'],
+  'auto': ['no-memfd start 1', 'tiny-shm start', 'full-shm start', 'descriptors met',
+           'descriptors midway 1', 'address-space midway', 'file-size start', 'file-size met 0'],
+  'tcp': ['descriptors midway'],
+}
+foreach route, runs : hardships
+  foreach run : runs
+    mpi_tests += {'name': 'faults-fallback', 'command': fallback, 'routes': [route],
+                  'variants': {run.replace(' ', '.'): run.split()}}
+  endforeach
+endforeach
+
+# With no descriptor at all there is no way to the peer, and the user must be told.
+foreach moment, told : {'start': 'partix did not start', 'unmet': 'cannot be reached'}
+  test('faults-fallback.mpix.auto.descriptors.' + moment, ends, suite: 'faults', timeout: 90,
+       args: [told, mpi_launcher, '-n', '2', '--', fallback, 'descriptors', moment],
+       env: mpi_env + route_env['auto'] + loss_env)
+endforeach
+
+allocation = {'name': 'faults-allocation', 'dependencies': dl,
+              'sources': files('allocation.c', 'alone.c', 'caller.c', 'scarcity.c')}
 mpi_tests += [
-  {'name': 'faults-allocation', 'sources': files('allocation.c', 'alone.c', 'caller.c', 'scarcity.c'), 'dependencies': dl, 'apis': both_apis},
-  {'name': 'faults-fallback', 'sources': files('fallback.c', 'alone.c', 'hardship.c'), 'dependencies': dl},
-  {'name': 'faults-fork', 'sources': files('fork.c'), 'apis': both_apis},
-  {'name': 'faults-leftovers', 'sources': files('leftovers.c'), 'apis': both_apis},
+  allocation + {'variants': {'collective': ['start_up', 'constructors']}},
+  allocation + {'routes': ['staged', 'single-copy', 'mapped', 'tcp'],
+                'variants': {'once': 'pair_with_datatype_and_prequest'}},
+  allocation + {'routes': ['auto', 'network'], 'apis': ['standard'],
+                'variants': {'lasting': ['--lasting', 'plain_pair']}},
+]
+
+mpi_tests += [
+  {'name': 'faults-fork', 'sources': files('fork.c'), 'routes': every_route},
+  {'name': 'faults-fork', 'sources': files('fork.c'), 'routes': ['mapped'], 'apis': ['standard']},
+  {'name': 'faults-leftovers', 'sources': files('leftovers.c'), 'routes': every_route,
+   'variants': {'sender-first': '0'}},
+  {'name': 'faults-leftovers', 'sources': files('leftovers.c'), 'routes': every_route,
+   'apis': ['standard'], 'variants': {'receiver-first': '1'}},
 ]

@@ -1,0 +1,37 @@
+cluster = find_program('cluster.sh')
+neighbours = executable('hosts-neighbours', 'neighbours.c', '../faults/caller.c',
+                        dependencies: [test_support['mpix'], ucx, dl])
+patience = executable('hosts-patience', 'patience.c', '../faults/notes.c',
+                      dependencies: test_support['mpix'])
+hosts_model = executable('hosts-model', random_model['sources'], dependencies: test_support['mpix'])
+
+# The cluster's arguments, the program's, and its settings.
+jobs = {
+  'neighbours': [['2,2,2'], [neighbours], {}],
+  'neighbours.lossy': [['--loss', '2', '2,2'], [neighbours], {}],
+  'model': [['2,1'], [hosts_model, '--seed', '4001', '--episodes', '20'], {}],
+  'model.lossy': [['--loss', '1', '2,1'], [hosts_model, '--seed', '5001', '--episodes', '5'], {}],
+  'outage': [['1,1'], [patience, 'a_short_outage_loses_nothing'], {'PARTIX_PEER_TIMEOUT': '10'}],
+  'computing': [['1,1'], [patience, 'a_peer_computes_for_longer_than_the_timeout'],
+                {'PARTIX_PEER_TIMEOUT': '1'}],
+}
+
+if is_variable('halo_example')
+  halo = [halo_example, '--steps', '3', '--repetitions', '1', '--gpu-ranks', '0', '--threads', '1',
+          '--size', '48x40x33']
+  jobs += {'halo': [['2,2,2'], halo, {}], 'halo.lossy': [['--loss', '2', '2,2'], halo, {}]}
+  test('hosts-halo.one-host.n16', mpiexec, suite: 'hosts', timeout: 180,
+       args: [mpiexec_flags, '-n', '16', halo], env: mpi_env + route_env['auto'])
+endif
+
+foreach name, job : jobs
+  test('hosts-' + name, cluster, suite: 'hosts', timeout: 180,
+       args: [job[0], mpiexec.full_path(), job[1]], env: route_env['auto'] + job[2])
+endforeach
+
+foreach fate : ['cut', 'kill']
+  stances = unlinked + linked
+  test('hosts-loss.' + fate, ends, suite: 'hosts', timeout: 90, env: route_env['auto'] + loss_env,
+       args: [loss_is_told, cluster.full_path(), '1,@0@'.format(stances.length()),
+              mpiexec.full_path(), '--', loss, '--unseen', fate, stances])
+endforeach
