@@ -24,8 +24,7 @@ static bool succeeds(int code)
     char text[MPI_MAX_ERROR_STRING];
     int length;
     CHECK_OK(MPI_Error_string(code, text, &length));
-    CHECK_MSG(code == MPI_SUCCESS || strstr(text, "memory") || strstr(text, "thread") ||
-                  strstr(text, "freed its request"),
+    CHECK_MSG(code == MPI_SUCCESS || strstr(text, "memory") || strstr(text, "thread"),
               "the cause is missing from \"%s\"", text);
     return code == MPI_SUCCESS;
 }
@@ -73,16 +72,28 @@ static bool run_round(api_request *request, MPIX_Prequest prequest, unsigned cha
     return true;
 }
 
+/* Under the standard names, a long array is translated on the heap. */
+static void wait_in_a_long_array(api_request inactive)
+{
+    enum { LENGTH = 200 };
+    api_request requests[LENGTH];
+    MPI_Status statuses[LENGTH];
+    for (int i = 0; i < LENGTH; i++)
+        requests[i] = i == 0 ? inactive : API_REQUEST_NULL;
+    INSIST(API(Waitall)(LENGTH, requests, statuses));
+}
+
 static void use_pair(MPI_Datatype type, MPI_Comm comm, bool with_prequest)
 {
     unsigned char *buffer = test_alloc(SIZE);
     api_request request = open_pair(buffer, type, comm);
+    wait_in_a_long_array(request);
     MPIX_Prequest prequest = MPIX_PREQUEST_NULL;
     if (with_prequest)
         INSIST(MPIX_Prequest_create(native_request(request), &prequest));
     for (int round = 0; round < ROUNDS && run_round(&request, prequest, buffer, round); round++)
         continue;
-    /* Without this, a rank that has failed would tell its peer by freeing the request. */
+    /* The peer must hear of a failure even if the request is not freed. */
     test_barrier();
     CHECK_OK(API(Request_free)(&request));
     test_free(buffer);

@@ -48,8 +48,9 @@ static void open_sides(struct side sides[SIDES], size_t scale)
 {
     static const size_t sizes[] = {SIDE_TINY, SIDE_MEDIUM, SIDE_LARGE / 3};
     for (int i = 0; i < SIDES; i++)
-        sides[i] = (i % 2 == test_rank ? side_send : side_recv)(
-            PARTITIONS, PARTITIONS * scale * sizes[i / 2], 1 - test_rank, side_new_tag(), MPI_COMM_WORLD);
+        sides[i] = (i % 2 == test_rank ? side_send
+                                       : side_recv)(PARTITIONS, PARTITIONS * scale * sizes[i / 2],
+                                                    1 - test_rank, side_new_tag(), MPI_COMM_WORLD);
 }
 
 static void mark(struct side sides[SIDES], int first, int end, int round)
@@ -124,6 +125,15 @@ static void use_old_pairs(struct side sides[SIDES])
     }
 }
 
+/* This leaves only the network, where UCX must not make the refused call either. */
+static void send_beyond_staging(void)
+{
+    struct side side = side_pair(1, 8 << 20);
+    side_round(&side, 1);
+    CHECK_STR(partix_request_route(side.request), "network");
+    side_close(&side);
+}
+
 int main(int argc, char **argv)
 {
     CHECK(argc == 3 || argc == 4);
@@ -135,7 +145,10 @@ int main(int argc, char **argv)
     spared = argc == 4 && strtol(argv[3], NULL, 10) != test_rank;
 
     reach("start");
+    /* If partix cannot start, its message ends the job. */
+    CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL));
     CHECK_OK(MPIX_Init());
+    CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     reach("unmet");
     if (strcmp(moment, "met") == 0)
         meet();
@@ -151,6 +164,8 @@ int main(int argc, char **argv)
         side_close(&old[i]);
         side_close(&new[i]);
     }
+    if (hardship->stops_copies)
+        send_beyond_staging();
     CHECK_OK(MPIX_Finalize());
 
     CHECK_MSG(reached, "no moment is named %s", moment);

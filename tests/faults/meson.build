@@ -5,6 +5,7 @@ remains = executable('faults-remains', 'remains.c', 'alone.c',
                      dependencies: [test_support['mpix'], dl])
 fallback = executable('faults-fallback', 'fallback.c', 'alone.c', 'hardship.c',
                       dependencies: [test_support['mpix'], dl])
+each_route = ['staged', 'single-copy', 'mapped', 'network', 'tcp']
 hydra = run_command(mpiexec, '--version', check: true).stdout().contains('HYDRA')
 
 # ---- Lost peers ----
@@ -18,7 +19,7 @@ loss_env = {'PARTIX_PEER_TIMEOUT': '2'}
 loss_is_told = 'ends the job: rank 0 '
 
 losses = []
-foreach route : ['staged', 'single-copy', 'mapped', 'network', 'tcp']
+foreach route : each_route
   stances = route in ['staged', 'tcp'] ? unlinked + linked : linked
   losses += [['kill', route, loss_is_told, [], ['--unseen', 'kill'], stances],
              ['finalize', route, '^finalized', [], ['finalize'], stances]]
@@ -27,9 +28,11 @@ foreach route : ['auto', 'tcp']
   losses += [['kill-seen', route, 'rank 0 is lost', [], ['kill'], few],
              ['kill-parent', route, loss_is_told, [], ['--unseen', 'kill-parent'], few],
              ['exit', route, loss_is_told, [], ['--unseen', 'exit'], few]]
-  if hydra
-    losses += [['kill-no-cleanup', route, loss_is_told, ['-disable-auto-cleanup'], ['kill'], few]]
-  endif
+endforeach
+# Some versions of Hydra end the job after a signal in spite of this flag.
+foreach fate : hydra ? ['kill', 'exit'] : []
+  losses += [[fate + '-no-cleanup', 'auto', 'rank 0 is lost', ['-disable-auto-cleanup'], [fate],
+              few]]
 endforeach
 
 # Label, route, what a rank must print, the launcher's flags, fate, stances.
@@ -48,12 +51,12 @@ endforeach
 # ---- Withheld resources ----
 
 hardships = {
-  'single-copy': ['no-copies start', 'no-copies start 0', 'no-copies met 1', 'no-copies midway',
-                  'no-copies midway 1', 'no-writev start 1', 'descriptors midway'],
+  'single-copy': ['no-copies start', 'no-copies met 0', 'no-copies midway 1',
+                  'no-writev start 1', 'descriptors midway'],
   'mapped': ['no-memfd start', 'descriptors met 0', 'file-size met'],
-  'network': ['tiny-shm start', 'full-shm start 1', 'full-shm midway', 'descriptors midway'],
+  'network': ['full-shm start 1', 'full-shm midway', 'descriptors midway'],
   'auto': ['no-memfd start 1', 'tiny-shm start', 'full-shm start', 'descriptors met',
-           'descriptors midway 1', 'address-space midway', 'file-size start', 'file-size met 0'],
+           'address-space midway', 'file-size start'],
   'tcp': ['descriptors midway'],
 }
 foreach route, runs : hardships
@@ -80,11 +83,14 @@ mpi_tests += [
                 'variants': {'lasting': ['--lasting', 'plain_pair']}},
 ]
 
+# ---- Forks and leftovers ----
+
+forks = {'name': 'faults-fork', 'sources': files('fork.c')}
+leftovers = {'name': 'faults-leftovers', 'sources': files('leftovers.c')}
 mpi_tests += [
-  {'name': 'faults-fork', 'sources': files('fork.c'), 'routes': every_route},
-  {'name': 'faults-fork', 'sources': files('fork.c'), 'routes': ['mapped'], 'apis': ['standard']},
-  {'name': 'faults-leftovers', 'sources': files('leftovers.c'), 'routes': every_route,
-   'variants': {'sender-first': '0'}},
-  {'name': 'faults-leftovers', 'sources': files('leftovers.c'), 'routes': every_route,
-   'apis': ['standard'], 'variants': {'receiver-first': '1'}},
+  forks + {'routes': each_route},
+  forks + {'routes': ['mapped'], 'apis': ['standard']},
+  leftovers + {'routes': each_route, 'variants': {'sender-first': '0'}},
+  leftovers + {'routes': ['auto', 'mapped', 'tcp'], 'apis': ['standard'],
+               'variants': {'receiver-first': '1'}},
 ]

@@ -28,7 +28,7 @@ static void a_peer_computes_for_longer_than_the_timeout(void)
 
 /* Both ranks start the round while the link is cut. */
 static void round_across_an_outage(struct side *side, uint64_t seed, const char *ready,
- const char *cut)
+                                   const char *cut)
 {
     double begin = MPI_Wtime();
     note_leave(ready);
