@@ -21,6 +21,7 @@
 struct wire wire;
 
 static ucp_context_h context;
+static bool all_transports; /* the user has not chosen any */
 static char *addresses;
 static TAILQ_HEAD(, letter) inbox = TAILQ_HEAD_INITIALIZER(inbox), early = TAILQ_HEAD_INITIALIZER(
                                                                        early);
@@ -264,7 +265,7 @@ static bool may_make_segments(void)
     return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= 16 * MIB;
 }
 
-static ucs_status_t open_context(void)
+static ucs_status_t open_context(bool with_segments)
 {
     ucp_config_t *config;
     ucs_status_t status = ucp_config_read("PARTIX", NULL, &config);
@@ -273,9 +274,9 @@ static ucs_status_t open_context(void)
     /* UCX's System V segments are open to the user's group; its POSIX ones are not. Its cma aborts
      * where process_vm_readv is refused, which is just when a large local message comes this way.
      */
-    if (prints(print_config, config, "*UCX_TLS=all"))
-        status =
-            ucp_config_modify(config, "TLS", may_make_segments() ? "^sysv,cma" : "^sysv,cma,posix");
+    all_transports = prints(print_config, config, "*UCX_TLS=all");
+    if (all_transports)
+        status = ucp_config_modify(config, "TLS", with_segments ? "^sysv,cma" : "^sysv,cma,posix");
     ucp_params_t parameters = {.field_mask = UCP_PARAM_FIELD_FEATURES,
                                .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
     if (status == UCS_OK)
@@ -293,16 +294,25 @@ static ucs_status_t open_context(void)
     return status;
 }
 
-bool wire_open(char *cause, size_t size)
+static ucs_status_t open_worker(bool with_segments)
 {
     ucp_worker_params_t worker = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                   .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    ucs_status_t status = open_context(with_segments);
+    return status != UCS_OK ? status : ucp_worker_create(context, &worker, &wire.worker);
+}
+
+bool wire_open(char *cause, size_t size)
+{
     ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
-    ucs_status_t status = open_context();
+    ucs_status_t status = open_worker(may_make_segments());
+    /* Older versions make no worker if /dev/shm lacks room for its segments. */
+    if (status != UCS_OK && context && all_transports) {
+        wire_close();
+        status = open_worker(false);
+    }
     if (status == UCS_OK)
         status = ucp_context_query(context, &attributes);
-    if (status == UCS_OK)
-        status = ucp_worker_create(context, &worker, &wire.worker);
     if (status == UCS_OK)
         status = ucp_worker_get_efd(wire.worker, &wire.wakeup_fd);
     if (status != UCS_OK) {
@@ -328,7 +338,8 @@ static struct card own_card(size_t address_size)
         stat("/proc/self/ns/pid", &pids) == 0 && stat("/proc/self/ns/net", &net) == 0) {
         card.host.pid_namespace = pids.st_ino;
         card.host.net_namespace = net.st_ino;
-        card.shares_memory = prints(print_context, context, "*@(posix|sysv|xpmem)/memory*");
+        card.shares_memory =
+            all_transports || prints(print_context, context, "*@(posix|sysv|xpmem)/memory*");
     }
     if (boot)
         (void)fclose(boot);
