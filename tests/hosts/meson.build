@@ -24,6 +24,12 @@ if is_variable('halo_example')
        args: [mpiexec_flags, '-n', '16', halo], env: mpi_env + route_env['auto'])
 endif
 
+if hydra and mpi.version().version_compare('<4.1')
+  jobs = {}
+  test('hosts-jobs', find_program('sh'), suite: 'hosts',
+       args: ['-c', 'echo "SKIPPED: MPICH 4.0 may hang in MPI_Finalize over TCP"; exit 77'])
+endif
+
 foreach name, job : jobs
   test('hosts-' + name, cluster, suite: 'hosts', timeout: 180,
        args: [job[0], mpiexec.full_path(), job[1]], env: route_env['auto'] + job[2])
