@@ -2,8 +2,7 @@
 porting_common = files('porting/main.c', 'porting/halo.c')
 porting_kernels = files('porting/gpu.cu')
 fragments = files('fragments.cu')
-acx_fragments = files('fragments_acx.c')
-shown_sources = [porting_common, porting_kernels, fragments, acx_fragments,
+shown_sources = [porting_common, porting_kernels, fragments,
                  files('porting/grid.h', 'porting/halo.h', 'porting/isend.c', 'porting/threads.c',
                        '../../examples/first/first.cu', '../enqueue/example.c')]
 
@@ -25,8 +24,7 @@ mpi_tests += on_threads + {'name': 'docs-threads', 'ranks': [1, 2, 3], 'routes':
 mpi_tests += {'name': 'docs-gpu', 'sources': porting_common, 'cuda_sources': porting_kernels}
 
 if have_cuda
-  static_library('docs-fragments', cuda_object.process(fragments), acx_fragments,
-                 dependencies: [partix_dep, cuda_headers])
+  static_library('docs-fragments', cuda_object.process(fragments))
 
   porting_standin = static_library('porting-kernels', as_cpp.process(porting_kernels),
                                    include_directories: ['porting', '..'], dependencies: dialect,
