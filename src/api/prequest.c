@@ -50,7 +50,10 @@ void partix_cpu_marked(struct partix_request *request, int partition)
                    (struct range){partition, 1});
     if (request->trigger->staged || !progress_spinning()) {
         lock_take(&engine_lock);
-        if (trigger_in_round(request->trigger))
+        /* The engine may have taken the flag meanwhile, and another thread begun the next round.
+         * Acquires [mark]. */
+        if (trigger_in_round(request->trigger) &&
+            partix_acquire(&request->trigger->flags[partition]) / 4 == request->link.round)
             trigger_send(request->trigger, (struct range){partition, 1});
         progress_leave();
     }

@@ -501,6 +501,25 @@ static void unequal_sizes_release_a_waiting_thread(void)
     CHECK_OK(MPI_Comm_free(&comm));
 }
 
+/* Pready stores a flag and then calls the library. A thread can lose its core between the two for
+ * longer than the round lasts. */
+static void a_late_call_marks_nothing_in_the_next_round(void)
+{
+    struct job job = open_job(SIDE_TINY, MPI_COMM_WORLD);
+    side_round(&job.side, 1);
+    side_start(&job.side);
+    /* Until the progress thread has stopped spinning. */
+    test_sleep_us(20000);
+    for (int partition = 0; job.side.sends && partition < SEND_PARTITIONS; partition++)
+        partix_cpu_marked(native_request(job.side.request), partition);
+    test_barrier();
+    CHECK(job.side.sends || !arrived(&job, 0));
+    test_barrier();
+    side_mark_all(&job.side, 2);
+    side_finish(&job.side, 2);
+    close_job(&job);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
@@ -511,6 +530,7 @@ int main(int argc, char **argv)
         TEST_CASE(only_the_last_contributor_marks),
         TEST_CASE(threads_run_rounds_without_the_host),
         TEST_CASE(a_lone_mark_arrives_while_the_sender_computes),
+        TEST_CASE(a_late_call_marks_nothing_in_the_next_round),
         TEST_CASE(sends_to_oneself),
         TEST_CASE(proc_null_and_inactive_requests),
         TEST_CASE(a_prequest_is_created_at_any_time),
