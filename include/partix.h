@@ -5,12 +5,13 @@
  * One header serves C, C++ and CUDA. Link the library before MPI, on every rank.
  *
  * Calls on an MPIX_Request follow the MPI standard's rules and the thread level that MPI granted.
- * They report errors to the communicator's error handler; when that returns, the call has changed
- * nothing. A *failed* request (unequal sizes, misuse in a kernel, a peer that freed its side) makes
- * every completion call return the cause, and can only be freed.
+ * They report errors to the communicator's error handler, or to MPI_COMM_SELF's if there is no
+ * request; when that returns, the call has changed nothing. A *failed* request (unequal sizes,
+ * misuse in a kernel, a peer that freed its side) drops marks, makes every completion call report
+ * the cause, and can only be freed.
  *
- * Calls on an MPIX_Prequest never enter MPI. Any thread may make them at any thread level, and so
- * may a kernel.
+ * The calls in partix/prequest.h never enter MPI. Any thread may make them at any thread level, and
+ * so may a kernel. docs/api.md lists every call's errors.
  */
 #ifndef PARTIX_H
 #define PARTIX_H
@@ -52,8 +53,8 @@ PARTIX_API int MPIX_Init(void);
 PARTIX_API int MPIX_Finalize(void);
 
 /* Memory that ranks on one host copy to and from directly. What a forked child writes there
- * stays its own, but it may see the parent's later writes. MPIX_Free_mem also takes what
- * MPI_Alloc_mem returned. */
+ * stays its own, but it may see the parent's later writes. Under 4 KiB, or with hints, this is
+ * MPI_Alloc_mem. MPIX_Free_mem also takes what MPI_Alloc_mem returned. */
 PARTIX_API int MPIX_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr);
 PARTIX_API int MPIX_Free_mem(void *base);
 
@@ -69,7 +70,8 @@ PARTIX_API int MPIX_Precv_init(void *buf, int partitions, MPI_Count count, MPI_D
                                int source, int tag, MPI_Comm comm, MPI_Info info,
                                MPIX_Request *request);
 
-/* Local. The request must be inactive or failed. Its Prequests die with it. */
+/* Local. The request must be inactive or failed. Its Prequests die with it. It waits for the
+ * kernels of enqueued marks. */
 PARTIX_API int MPIX_Request_free(MPIX_Request *request);
 
 /* Always an error: a round cannot be cancelled. */
