@@ -49,9 +49,12 @@ static int place(struct message *message, const struct message_spec *spec)
 {
     MPI_Count lowest, extent;
     PMPI_Type_get_true_extent_x(spec->datatype, &lowest, &extent);
+    if (!spec->count || !extent || message->no_peer)
+        return MPI_SUCCESS;
+    if (!spec->buffer && !lowest)
+        return error_code(MPI_ERR_BUFFER, spec->call, "the buffer is null");
     struct gpu *gpu = NULL;
-    int error =
-        spec->count && !message->no_peer ? gpu_calls.of_pointer(spec->buffer + lowest, &gpu) : 0;
+    int error = gpu_calls.of_pointer((void *)((uintptr_t)spec->buffer + (uintptr_t)lowest), &gpu);
     if (error)
         return error_code(MPI_ERR_OTHER, spec->call, "CUDA could not use the buffer's device: %s",
                           gpu_calls.explain(error));
@@ -97,6 +100,23 @@ static int init_staged_request(struct message *message, const struct message_spe
     return code;
 }
 
+/* Not every MPI library checks these for a persistent request. */
+static int check_envelope(const struct message_spec *spec)
+{
+    int inter, peers, *highest_tag, found;
+    PMPI_Comm_test_inter(spec->comm, &inter);
+    (inter ? PMPI_Comm_remote_size : PMPI_Comm_size)(spec->comm, &peers);
+    PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &highest_tag, &found);
+    if ((spec->peer < 0 || spec->peer >= peers) && spec->peer != MPI_PROC_NULL &&
+        (spec->sends || spec->peer != MPI_ANY_SOURCE))
+        return error_code(MPI_ERR_RANK, spec->call, "rank %d is outside 0 to %d", spec->peer,
+                          peers - 1);
+    if ((spec->tag < 0 || spec->tag > *highest_tag) && (spec->sends || spec->tag != MPI_ANY_TAG))
+        return error_code(MPI_ERR_TAG, spec->call, "tag %d is outside 0 to %d", spec->tag,
+                          *highest_tag);
+    return MPI_SUCCESS;
+}
+
 static int check_spec(const struct message_spec *spec)
 {
     if (spec->comm == MPI_COMM_NULL)
@@ -105,7 +125,7 @@ static int check_spec(const struct message_spec *spec)
         return error_code(MPI_ERR_COUNT, spec->call, "count %d is negative", spec->count);
     if (spec->datatype == MPI_DATATYPE_NULL || !runtime_type_is_committed(spec->datatype))
         return error_code(MPI_ERR_TYPE, spec->call, "the datatype is null or not committed");
-    return MPI_SUCCESS;
+    return check_envelope(spec);
 }
 
 int message_create(const struct message_spec *spec, struct office *office, struct message **result)

@@ -2,7 +2,7 @@
 /*
  * An enqueued message, and its runs in the MPI library.
  *
- * It is a persistent request there. So the library checks the arguments at the call, keeps the
+ * It is a persistent request there. So the library keeps the
  * communicator and the datatype alive, and can repeat the operation for a graph. Of device memory
  * it sees only packed bytes in pinned staging.
  */
