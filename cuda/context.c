@@ -103,6 +103,8 @@ int gpu_pin(struct gpu *gpu, void *address, uint64_t size)
 
 void gpu_unpin(struct gpu *gpu, void *address)
 {
+    if (!gpu_alive(gpu))
+        return;
     CUstreamCaptureMode mode = gpu_enter(gpu);
     gpu_leave(mode, driver.cuMemHostUnregister(address));
 }
@@ -150,7 +152,8 @@ void gpu_trim(void)
     for (struct gpu *gpu = gpus; gpu; gpu = gpu->next) {
         if (gpu_alive(gpu)) {
             heap_trim(&gpu->pinned_heap, IDLE_LIMIT);
-            heap_trim(&gpu->device_heap, IDLE_LIMIT);
+            if (!gpu->heap_exported)
+                heap_trim(&gpu->device_heap, IDLE_LIMIT);
         }
     }
     pthread_mutex_unlock(&mutex);

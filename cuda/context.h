@@ -22,6 +22,7 @@
     X(cuUserObjectCreate) X(cuUserObjectRelease) X(cuGraphRetainUserObject)                        \
     X(cuDriverGetVersion) X(cuDeviceGetName) X(cuDeviceTotalMem) X(cuCtxSetCurrent)                \
     X(cuGraphCreate) X(cuGraphAddKernelNode) X(cuGraphDestroy) X(cuStreamQuery)                    \
+    X(cuStreamGetId) X(cuEventQuery)                                                               \
     X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle)
 /* clang-format on */
 
@@ -38,6 +39,7 @@ struct gpu {
     CUstream lanes[GPU_LANES];
     CUfunction kernels[GPU_KERNELS];
     bool loaded;
+    _Atomic bool heap_exported; /* peers close it lazily, so it can never be given back */
     struct heap device_heap, pinned_heap;
 };
 
@@ -56,5 +58,7 @@ int gpu_load_kernels(struct gpu *gpu);
 int gpu_pin(struct gpu *gpu, void *address, uint64_t size);
 void gpu_unpin(struct gpu *gpu, void *address);
 void gpu_trim(void);
+int gpu_record(struct gpu *gpu, struct gpu_trail **trail, CUstream stream);
+void gpu_outwait(struct gpu *gpu, struct gpu_trail *trail);
 
 #endif

@@ -179,20 +179,6 @@ static int tie_to_graph(struct gpu *gpu, CUstream stream, void (*gone)(void *), 
     return gpu_leave(mode, result);
 }
 
-static int record(struct gpu *gpu, CUevent *event, CUstream stream)
-{
-    CUstreamCaptureMode mode = gpu_enter(gpu);
-    CUresult result = *event ? CUDA_SUCCESS : driver.cuEventCreate(event, CU_EVENT_DISABLE_TIMING);
-    return gpu_leave(mode, result ? result : driver.cuEventRecord(*event, stream));
-}
-
-static void outwait(struct gpu *gpu, CUevent event)
-{
-    CUstreamCaptureMode mode = gpu_enter(gpu);
-    driver.cuEventSynchronize(event);
-    gpu_leave(mode, driver.cuEventDestroy(event));
-}
-
 static struct gpu_identity identity_of(CUdevice device)
 {
     CUuuid uuid = {{0}};
@@ -267,6 +253,9 @@ static int export_memory(struct gpu *gpu, const void *address, uint64_t size,
                                    CU_POINTER_ATTRIBUTE_RANGE_SIZE};
     void *values[] = {&capable, &base, &extent};
     CUipcMemHandle handle = {{0}};
+    struct slab slab;
+    if (heap_find(&gpu->device_heap, address, &slab))
+        gpu->heap_exported = true;
     CUstreamCaptureMode mode = gpu_enter(gpu);
     CUresult result =
         driver.cuPointerGetAttributes(LENGTH(names), names, values, (CUdeviceptr)address);
@@ -293,6 +282,8 @@ static int import_memory(struct gpu *gpu, const struct gpu_export *place, char *
 
 static void close_import(struct gpu *gpu, char *base)
 {
+    if (!gpu_alive(gpu))
+        return;
     CUstreamCaptureMode mode = gpu_enter(gpu);
     gpu_leave(mode, driver.cuIpcCloseMemHandle((CUdeviceptr)base));
 }
@@ -322,8 +313,8 @@ const struct gpu_calls gpu_calls = {
     .tie_to_graph = tie_to_graph,
     .begin_graph = begin_graph,
     .end_graph = end_graph,
-    .record = record,
-    .outwait = outwait,
+    .record = gpu_record,
+    .outwait = gpu_outwait,
     .identity = identity,
     .reaches = reaches,
     .export_memory = export_memory,

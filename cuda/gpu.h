@@ -12,9 +12,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct gpu; /* one CUDA context */
+struct gpu;       /* one CUDA context */
+struct gpu_trail; /* a list of points in streams; NULL is an empty one */
 struct CUstream_st;
-struct CUevent_st;
 struct CUgraph_st;
 
 /* Our own streams, which never wait for the user's. */
@@ -118,9 +118,10 @@ struct gpu_calls {
     int (*begin_graph)(struct gpu *gpu, struct CUstream_st **stream);
     void (*end_graph)(struct gpu *gpu, struct CUgraph_st **graph);
 
-    /* Records an event, which is created if it is NULL. Waits for one, and destroys it. */
-    int (*record)(struct gpu *gpu, struct CUevent_st **event, struct CUstream_st *stream);
-    void (*outwait)(struct gpu *gpu, struct CUevent_st *event);
+    /* Adds the stream's present end to a trail; threads may do so at once. Waits until all streams
+     * have passed a trail, and destroys it. */
+    int (*record)(struct gpu *gpu, struct gpu_trail **trail, struct CUstream_st *stream);
+    void (*outwait)(struct gpu *gpu, struct gpu_trail *trail);
 
     /* Whether kernels can do atomic updates on the memory of the device with that identity. */
     struct gpu_identity (*identity)(struct gpu *gpu);

@@ -39,7 +39,7 @@ if have_cuda
   embedded = custom_target('kernels.c', input: fatbin, output: 'kernels.c', capture: true,
                            command: [cuda_root / 'bin' / 'bin2c', '--const', '--type', 'longlong',
                                      '--name', 'partix_kernels', '@INPUT@'])
-  gpu_sources = [files('context.c', 'driver.c', 'list.c'), embedded]
+  gpu_sources = [files('context.c', 'driver.c', 'list.c', 'trail.c'), embedded]
   gpu_dependencies = [cuda_headers]
 else
   gpu_sources = files('list.c', 'none.c')

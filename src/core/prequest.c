@@ -131,9 +131,9 @@ void prequest_run_errands(void)
 
 void prequest_before_free(struct trigger *trigger)
 {
-    if (trigger->last_mark)
-        gpu_calls.outwait(trigger->device->gpu, trigger->last_mark);
-    trigger->last_mark = NULL;
+    if (trigger->last_marks)
+        gpu_calls.outwait(trigger->device->gpu, trigger->last_marks);
+    trigger->last_marks = NULL;
 }
 
 void prequest_after_free(void)

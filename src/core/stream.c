@@ -84,7 +84,7 @@ bool stream_enqueue_rounds(bool starts, int count, struct partix_request *const 
 }
 
 /* One warp marks a small partition. A large one is claimed by one kernel and copied by the next.
- * They can outlast their round; the event keeps the request alive for them. */
+ * They can outlast their round; the trail keeps the request alive for them. */
 bool stream_enqueue_marks(struct partix_request *request, struct range partitions,
                           struct CUstream_st *stream, struct failure *failure)
 {
@@ -104,6 +104,6 @@ bool stream_enqueue_marks(struct partix_request *request, struct range partition
     if (!error && !small)
         error = gpu_calls.launch(gpu, GPU_CARRY, stream, by_warp, &order);
     if (!error && !capturing)
-        error = gpu_calls.record(gpu, &trigger->last_mark, stream);
+        error = gpu_calls.record(gpu, &trigger->last_marks, stream);
     return !error || device_failure(failure, "enqueue the operation", error);
 }

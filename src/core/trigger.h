@@ -30,7 +30,7 @@ struct trigger {
     atomic_bool stopped;                 /* it has failed, and nothing touches the buffer */
     _Atomic uint64_t stream_ops;         /* starts and waits that were enqueued outside a graph */
     _Atomic(struct partix_view *) kernel_view;
-    struct CUevent_st *last_mark;
+    struct gpu_trail *last_marks;
 
     /* Under the engine's lock. */
     PARTIX_LINE uint64_t completed; /* the last round that the route has finished */

@@ -100,7 +100,7 @@ static int init_staged_request(struct message *message, const struct message_spe
     return code;
 }
 
-/* Not every MPI library checks these for a persistent request. */
+/* Not left to MPI: after a program's own error handler, MPICH 5.0 returns success. */
 static int check_envelope(const struct message_spec *spec)
 {
     int inter, peers, *highest_tag, found;

@@ -22,11 +22,14 @@ void launch_order(void);
 void status_order(void);
 void independent_streams(void);
 void blocked_driver(void);
+void threads(void);
+void late_marks(void);
 
 /* misuse.c */
 void bad_arguments(void);
 void bad_requests(void);
 void truncation(void);
+void wrong_device(void);
 
 /* resources.c */
 void lazy_thread(void);

@@ -126,13 +126,17 @@ void truncation(void)
         CHECK_OK(MPIX_Wait_enqueue(&request, MPI_STATUS_IGNORE, ON_STREAM));
         synchronize();
         CHECK_EQ(handled, 1);
+        receive_too_much(&area, comm, &request, ON_STREAM);
+        MPIX_Wait(&request, MPI_STATUS_IGNORE);
+        CHECK_EQ(handled, 2);
 
+        /* After a program's own handler, MPICH 5.0 returns success. */
+        CHECK_OK(MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN));
         receive_too_much(&area, comm, &request, ON_STREAM);
         CHECK_ERROR(MPIX_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE, "");
         receive_too_much(&area, comm, &request, ON_STREAM);
         CHECK_EQ(MPIX_Waitall(1, &request, &status), MPI_ERR_IN_STATUS);
         CHECK_ERROR(status.MPI_ERROR, MPI_ERR_TRUNCATE, "");
-        CHECK_EQ(handled, 3);
 
         cudaGraph_t graphs[2];
         receive_too_much(&area, comm, &request, MPIX_QUEUE_CUDA_GRAPH, &graphs[0]);
@@ -145,10 +149,31 @@ void truncation(void)
             synchronize();
             CHECK_ERROR(status.MPI_ERROR, MPI_ERR_TRUNCATE, "");
         }
-        CHECK_EQ(handled, 4);
         CHECK_BLANK(area.image, ROOM, ROOM);
         CHECK_CUDA(cudaGraphExecDestroy(graph));
         CHECK_OK(MPI_Comm_free(&comm));
         area_close(&area);
     }
+}
+
+void wrong_device(void)
+{
+    int count;
+    CHECK_CUDA(cudaGetDeviceCount(&count));
+    if (count < 2)
+        return;
+    struct area area = area_open(DEVICE, 4);
+    MPIX_Request request, refused;
+    cudaStream_t legacy = NULL;
+    CHECK_OK(MPIX_Isend_enqueue(area.data, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &request,
+                                ON_STREAM));
+    CHECK_CUDA(cudaSetDevice((device + 1) % count));
+    CHECK_ERROR(MPIX_Isend_enqueue(area.data, 1, MPI_INT, next, 0, MPI_COMM_WORLD, &refused,
+                                   MPIX_QUEUE_CUDA_STREAM, &legacy),
+                MPI_ERR_BUFFER, "not on the current device");
+    CHECK_ERROR(MPIX_Wait_enqueue(&request, MPI_STATUS_IGNORE, MPIX_QUEUE_CUDA_STREAM, &legacy),
+                MPI_ERR_REQUEST, "another device");
+    CHECK_OK(MPIX_Wait(&request, MPI_STATUS_IGNORE));
+    CHECK_CUDA(cudaSetDevice(device));
+    area_close(&area);
 }

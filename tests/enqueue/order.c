@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The order in which messages match, and what must not hold them up. */
 #include "cases.h"
+#include "support/threads.h"
 
 static void send_int(const int *value, int tag, MPIX_Request *request, int qtype, void *queue)
 {
@@ -120,4 +121,60 @@ void blocked_driver(void)
     area_close(&doomed);
     synchronize();
     area_close(&area);
+}
+
+/* Each thread has a stream and a tag. */
+static void exchange_rounds(int thread, void *unused)
+{
+    (void)unused;
+    cudaStream_t own = thread ? stream : other_stream;
+    CHECK_CUDA(cudaSetDevice(device));
+    for (int round = 0, in = -1; round < 100; round++) {
+        MPIX_Request requests[2];
+        send_int(&round, thread, &requests[0], MPIX_QUEUE_CUDA_STREAM, &own);
+        receive_int(&in, thread, &requests[1], MPIX_QUEUE_CUDA_STREAM, &own);
+        CHECK_OK(round % 2 ? MPIX_Waitall(2, requests, MPI_STATUSES_IGNORE)
+                           : MPIX_Waitall_enqueue(2, requests, MPI_STATUSES_IGNORE,
+                                                  MPIX_QUEUE_CUDA_STREAM, &own));
+        CHECK_CUDA(cudaStreamSynchronize(own));
+        CHECK_EQ(in, round);
+    }
+}
+
+void threads(void)
+{
+    test_threads(2, exchange_rounds, NULL);
+}
+
+static void free_or_release(int thread, void *request)
+{
+    static int one = 1;
+    static _Atomic bool released;
+    if (thread == 0) {
+        CHECK_OK(MPIX_Request_free(request));
+        CHECK(released);
+    } else {
+        test_sleep_us(100000);
+        released = true;
+        plain_send(&one, 1, MPI_INT, 0);
+    }
+}
+
+/* A partitioned request outlives its marks in every stream, not only in the last one used. */
+void late_marks(void)
+{
+    int in, out[2] = {0};
+    MPIX_Request gate, request;
+    MPIX_Prequest prequest;
+    if (test_size > 1)
+        return;
+    CHECK_OK(MPIX_Psend_init(out, 2, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, MPI_INFO_NULL,
+                             &request));
+    CHECK_OK(MPIX_Prequest_create(request, &prequest));
+    receive_int(&in, 0, &gate, ON_STREAM);
+    CHECK_OK(MPIX_Wait_enqueue(&gate, MPI_STATUS_IGNORE, ON_STREAM));
+    CHECK_OK(MPIX_Pready_enqueue(0, 0, request, stream));
+    CHECK_OK(MPIX_Pready_enqueue(1, 1, request, other_stream));
+    test_threads(2, free_or_release, &request);
+    synchronize();
 }

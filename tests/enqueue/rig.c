@@ -5,7 +5,7 @@
 #include <string.h>
 
 cudaStream_t stream, other_stream;
-int next, previous;
+int device, next, previous;
 
 void rig_open(void)
 {
@@ -13,7 +13,7 @@ void rig_open(void)
     CHECK_OK(MPI_Allreduce(&own, &all, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD));
     if (!all)
         test_skip("no GPU");
-    CHECK_OK(partix_bind_device(MPI_COMM_WORLD, NULL, NULL));
+    CHECK_OK(partix_bind_device(MPI_COMM_WORLD, &device, NULL));
     CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN));
     CHECK_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));

@@ -10,7 +10,7 @@
 #define ON_STREAM MPIX_QUEUE_CUDA_STREAM, &stream
 
 extern cudaStream_t stream, other_stream;
-extern int next, previous;
+extern int device, next, previous;
 
 /* After test_begin. Exits as skipped without a GPU. Errors return. */
 void rig_open(void);

@@ -85,7 +85,7 @@ mpi_tests += staging_test + {'name': 'staging-halo', 'command': staging_halo, 'r
 mpi_tests += staging_test + {'name': 'staging-halo-cpu-peer', 'command': staging_halo,
                              'args': halo_run + ['--gpu-ranks', '1']}
 
-enqueue_env = staging_env + {'STANDIN_QUICK_ALLOCATIONS': '1'}
+enqueue_env = staging_env + {'STANDIN_QUICK_ALLOCATIONS': '1', 'STANDIN_GPUS': 'ab'}
 staging_enqueue = {}
 foreach name, program : enqueue_programs
   staging_enqueue += {

@@ -193,6 +193,12 @@ void standin_fault(void)
     faulted = true;
 }
 
+CUresult cuStreamGetId(CUstream hStream, unsigned long long *streamId)
+{
+    *streamId = (uintptr_t)resolve(__func__, hStream);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuStreamQuery(CUstream hStream)
 {
     CUstream stream = resolve(__func__, hStream);
@@ -238,6 +244,14 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
     *hEvent = (struct CUevent_st){stream, stream->submitted};
     pthread_mutex_unlock(&mutex);
     return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent hEvent)
+{
+    pthread_mutex_lock(&mutex);
+    bool passed = !hEvent->stream || hEvent->stream->completed >= hEvent->ticket;
+    pthread_mutex_unlock(&mutex);
+    return passed ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cuEventSynchronize(CUevent hEvent)

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A trail has an event for each stream, latest first. That of a stream which has passed it is used
+ * again, so a trail does not grow with the streams that a program has ever had. */
+#include "context.h"
+
+#include <stdlib.h>
+
+struct gpu_trail {
+    struct gpu_trail *next;
+    unsigned long long stream; /* the id: one handle stands for each thread's default stream */
+    CUevent event;
+};
+
+/* Never held across a driver call, which may wait for another thread's next record. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+/* Takes out the stream's entry, or else the oldest. */
+static struct gpu_trail *take(struct gpu_trail **link, unsigned long long stream)
+{
+    pthread_mutex_lock(&mutex);
+    while (*link && (*link)->stream != stream && (*link)->next)
+        link = &(*link)->next;
+    struct gpu_trail *entry = *link;
+    if (entry)
+        *link = entry->next;
+    pthread_mutex_unlock(&mutex);
+    return entry;
+}
+
+static void put(struct gpu_trail **trail, struct gpu_trail *entry)
+{
+    pthread_mutex_lock(&mutex);
+    entry->next = *trail;
+    *trail = entry;
+    pthread_mutex_unlock(&mutex);
+}
+
+static CUresult record(struct gpu_trail **trail, CUstream stream, unsigned long long id)
+{
+    struct gpu_trail *entry = take(trail, id);
+    if (entry && entry->stream != id && driver.cuEventQuery(entry->event) != CUDA_SUCCESS) {
+        put(trail, entry);
+        entry = NULL;
+    }
+    if (!entry) {
+        entry = malloc(sizeof *entry);
+        CUresult result = entry ? driver.cuEventCreate(&entry->event, CU_EVENT_DISABLE_TIMING)
+                                : CUDA_ERROR_OUT_OF_MEMORY;
+        if (result) {
+            free(entry);
+            return result;
+        }
+    }
+    entry->stream = id;
+    CUresult result = driver.cuEventRecord(entry->event, stream);
+    put(trail, entry);
+    return result;
+}
+
+int gpu_record(struct gpu *gpu, struct gpu_trail **trail, CUstream stream)
+{
+    unsigned long long id;
+    CUstreamCaptureMode mode = gpu_enter(gpu);
+    CUresult result = driver.cuStreamGetId(stream, &id);
+    return gpu_leave(mode, result ? result : record(trail, stream, id));
+}
+
+void gpu_outwait(struct gpu *gpu, struct gpu_trail *trail)
+{
+    for (struct gpu_trail *next; trail; trail = next) {
+        if (gpu_alive(gpu)) {
+            CUstreamCaptureMode mode = gpu_enter(gpu);
+            driver.cuEventSynchronize(trail->event);
+            gpu_leave(mode, driver.cuEventDestroy(trail->event));
+        }
+        next = trail->next;
+        free(trail);
+    }
+}
