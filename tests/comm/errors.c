@@ -75,6 +75,13 @@ static void handler_frees_the_request(void)
     CHECK(request == MPIX_REQUEST_NULL);
 }
 
+/* ThreadSanitizer takes minutes for the million. */
+#ifdef __SANITIZE_THREAD__
+enum { REFUSALS = 20000 };
+#else
+enum { REFUSALS = 1000000 };
+#endif
+
 static void codes_never_run_out(void)
 {
     MPI_Comm comm = duplicate_self();
@@ -82,7 +89,7 @@ static void codes_never_run_out(void)
     MPIX_Request unused;
     CHECK_OK(MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN));
     CHECK_OK(init_send(comm, 0, &request));
-    for (int i = 0; i < 1000000; i++)
+    for (int i = 0; i < REFUSALS; i++)
         CHECK(MPIX_Pready(0, request) != MPI_SUCCESS);
 
     int oldest = MPIX_Cancel(&request);
