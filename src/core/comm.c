@@ -101,8 +101,9 @@ static void free_retired(void)
 /* A duplicate that partix did not see being made, such as one inside MPI, stays unknown. */
 static int on_copy(MPI_Comm parent, int key, void *state, void *value, void *copy, int *copied)
 {
-    (void)parent, (void)key, (void)state, (void)value;
-    struct comm *comm = take_pending();
+    (void)parent, (void)state, (void)value;
+    /* The parent may also hold an attribute from before an MPIX_Finalize. */
+    struct comm *comm = key == keyval ? take_pending() : NULL;
     *copied = comm != NULL;
     *(void **)copy = comm;
     return MPI_SUCCESS;
@@ -172,6 +173,12 @@ int comm_start(const char *call)
 
 void comm_stop(void)
 {
+    /* Open MPI never deletes this one. MPI_COMM_SELF's attributes are being deleted just now. */
+    void *record;
+    int found = 0;
+    PMPI_Comm_get_attr(MPI_COMM_WORLD, keyval, &record, &found);
+    if (found)
+        PMPI_Comm_delete_attr(MPI_COMM_WORLD, keyval);
     free_retired();
     PMPI_Comm_free(&spare);
     PMPI_Group_free(&world_group);
