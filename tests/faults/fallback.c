@@ -10,6 +10,7 @@
 #include "faults/hardship.h"
 #include "support/side.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +29,18 @@ static void reach(const char *now)
     if (!spared)
         hardship->impose();
     test_barrier();
+}
+
+/* Open MPI's fatal handler would not show the message. */
+static void start_or_exit(void)
+{
+    char text[MPI_MAX_ERROR_STRING];
+    int length, code = MPIX_Init();
+    if (code == MPI_SUCCESS)
+        return;
+    CHECK_OK(MPI_Error_string(code, text, &length));
+    puts(text);
+    _Exit(EXIT_FAILURE);
 }
 
 /* Connects the ranks, and takes nothing else. */
@@ -145,10 +158,7 @@ int main(int argc, char **argv)
     spared = argc == 4 && strtol(argv[3], NULL, 10) != test_rank;
 
     reach("start");
-    /* If partix cannot start, its message ends the job. */
-    CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL));
-    CHECK_OK(MPIX_Init());
-    CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+    start_or_exit();
     reach("unmet");
     if (strcmp(moment, "met") == 0)
         meet();

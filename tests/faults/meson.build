@@ -73,9 +73,9 @@ foreach moment, told : {'start': 'partix did not start', 'unmet': 'cannot be rea
        env: mpi_env + route_env['auto'] + loss_env)
 endforeach
 
-# UCX's memory hooks would take the place of the test's munmap.
-allocation = {'name': 'faults-allocation', 'dependencies': dl, 'env': {'UCX_MEM_EVENTS': 'no'},
-              'sources': files('allocation.c', 'alone.c', 'caller.c', 'scarcity.c')}
+allocation = {'name': 'faults-allocation', 'dependencies': dl, 'timeout': 180,
+              'sources': files('allocation.c', 'alone.c', 'caller.c', 'scarcity.c',
+                               '../properties/process.c')}
 mpi_tests += [
   allocation + {'variants': {'collective': ['start_up', 'constructors']}},
   allocation + {'routes': ['staged', 'single-copy', 'mapped', 'tcp'],

@@ -2,6 +2,7 @@
 #include "faults/scarcity.h"
 
 #include "faults/caller.h"
+#include "properties/process.h"
 #include "support/test.h"
 
 #include <dlfcn.h>
@@ -65,6 +66,12 @@ void scarcity_check_all_freed(void)
         backtrace_symbols_fd(&blocks[i].caller, 1, STDERR_FILENO);
     }
     CHECK_EQ(block_count, 0);
+
+    static struct mappings mappings;
+    process_shared_mappings(&mappings, NULL);
+    for (int i = 0; i < mappings.count; i++)
+        CHECK_MSG(!strstr(mappings.items[i].path, "memfd:partix"), "%zu bytes are still mapped",
+                  mappings.items[i].size);
 }
 
 static bool refuses(const void *caller)
@@ -155,15 +162,8 @@ int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, void *(*sta
     return refuses(CALLER()) ? EAGAIN : NEXT(pthread_create)(newthread, attr, start_routine, arg);
 }
 
+/* MPI libraries patch munmap, so what stays mapped is asked of the kernel. */
 void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
-    void *caller = CALLER();
-    void *base = refuses(caller) ? MAP_FAILED : NEXT(mmap)(addr, len, prot, flags, fd, offset);
-    return base == MAP_FAILED ? base : record(base, caller);
-}
-
-int munmap(void *addr, size_t len)
-{
-    forget(addr);
-    return NEXT(munmap)(addr, len);
+    return refuses(CALLER()) ? MAP_FAILED : NEXT(mmap)(addr, len, prot, flags, fd, offset);
 }
