@@ -27,7 +27,7 @@ struct vigil {
     uint64_t id;
     struct standing standing;
     uint64_t moved_at, due, asked_at;
-    uint64_t letters; /* from the peer, when the wait for its answer began */
+    uint32_t signs; /* of life from the peer, when the wait for its answer began */
     enum { WATCHING, ASKING, JUDGED } state;
 };
 
@@ -119,7 +119,7 @@ static void judge(struct vigil *vigil, const struct partix_request *request, str
 
 static void await_answer(struct vigil *vigil, int peer)
 {
-    vigil->letters = wire.peers[peer].letters_received;
+    vigil->signs = wire.peers[peer].signs;
     vigil->due = clock_ns() + max_u64(PATIENCE_LEAST, settings.watchdog_ns);
 }
 
@@ -137,8 +137,8 @@ static bool look_at(struct vigil *vigil, struct partix_request *request, struct 
     if (!vigil->standing.pending || request->freed || vigil->state == JUDGED || now < vigil->due)
         return false;
     int peer = request->link.peer;
-    /* A peer that still writes may just have many questions to answer. */
-    if (vigil->state == ASKING && vigil->letters != wire.peers[peer].letters_received) {
+    /* The question or its answer may be waiting behind others, or behind data. */
+    if (vigil->state == ASKING && vigil->signs != wire.peers[peer].signs) {
         await_answer(vigil, peer);
         return false;
     }
@@ -209,7 +209,9 @@ static void read_letters(struct inquiries *letters)
             answer(letter->peer, envelope);
         else
             read_answer((const void *)envelope);
+        lock_take(&engine_lock);
         reserve_free(letter);
+        lock_drop(&engine_lock);
     }
 }
 

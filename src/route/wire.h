@@ -38,7 +38,8 @@ struct peer {
 
     LIST_ENTRY(peer) entry; /* among the partners, while it has links */
     uint32_t links, linked; /* this rank's with the peer, and those of them that have a route */
-    uint32_t silent_checks; /* since the last sign of life */
+    uint32_t signs;         /* of life; wraps round */
+    uint32_t silent_checks; /* since the last one */
     bool pinged;            /* and has not answered yet */
 
     bool tcp;  /* messages travel by TCP; known once there is an endpoint */
@@ -75,6 +76,7 @@ void wire_remove_link(int peer);
 
 static inline void wire_heard(int peer)
 {
+    wire.peers[peer].signs++;
     wire.peers[peer].silent_checks = 0;
 }
 

@@ -13,7 +13,7 @@ import tempfile
 import time
 import unittest
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import timeline
@@ -52,9 +52,9 @@ class Base(unittest.TestCase):
         self.file = self.directory / "a trace.json"
         self.tracing = [f"PARTIX_TRACE={self.file}"]
 
-    def launch(self, case: str, *prefixes: list[str]) -> Done:
+    def launch(self, case: str, *prefixes: list[str], wrapper: Sequence[str] = ()) -> Done:
         return subprocess.run(
-            job(case, *prefixes),
+            [*wrapper, *job(case, *prefixes)],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -62,8 +62,8 @@ class Base(unittest.TestCase):
             check=False,
         )
 
-    def succeed(self, case: str, *prefixes: list[str]) -> str:
-        done = self.launch(case, *prefixes)
+    def succeed(self, case: str, *prefixes: list[str], wrapper: Sequence[str] = ()) -> str:
+        done = self.launch(case, *prefixes, wrapper=wrapper)
         self.assertEqual(done.returncode, 0, done.stderr)
         return done.stderr
 
@@ -151,6 +151,27 @@ class Unlinked(Base):
 class Stopped(Base):
     def test_a_stopped_peer(self) -> None:
         self.expect("stopped", 2, [receive(1, 2, "staged", "peer does not answer")])
+
+
+class Transit(Base):
+    def test_only_what_is_being_carried_is_unfinished(self) -> None:
+        text = self.succeed("", [])
+        lines = re.sub(r"partix: rank |stalled for 0.0 s: ", "", text).splitlines()
+        self.assertEqual(
+            lines, [send(tag, 2, "mapped", "transfer unfinished") for tag in (1, 2, 3)]
+        )
+
+
+class Slow(Base):
+    def test_a_slow_link_is_not_a_silent_peer(self) -> None:
+        script = "ip link set lo up mtu 1500"
+        script += ' && tc qdisc add dev lo root tbf rate 10mbit burst 32k latency 50ms && exec "$@"'
+        slowly = ["unshare", "--net", "sh", "-c", script, "sh"]
+        if subprocess.run([*slowly, "true"], check=False).returncode:
+            self.skipTest("no network namespace with a slow link can be made")
+        settings = ["PARTIX_WATCHDOG=0.2", "PARTIX_UCX_TLS=tcp,self"]
+        errors = self.succeed("long_way", settings, settings, wrapper=slowly)
+        self.assertNotIn("peer does not answer", errors)
 
 
 class Crowd(Base):
@@ -250,6 +271,11 @@ class Routes(Base):
     def test_no_shared_memory(self) -> None:
         line, _, _ = self.routes("three_routes", "PARTIX_UCX_TLS=tcp,self")
         self.assertRegex(line, r"network \(.*UCX's settings allow no shared memory")
+
+    def test_a_sender_that_cannot_follow(self) -> None:
+        chosen, move = (line for line in self.routes("out_of_reach") if line.startswith("tag 1"))
+        self.assertIn("400000 bytes: staged (", chosen)
+        self.assertIn("moves to network (the sender cannot reach the receiver's memory)", move)
 
     def test_off_by_default(self) -> None:
         self.assertNotIn("partix:", self.succeed("three_routes", [], []))

@@ -1,10 +1,14 @@
 inspect_check = find_program('check.py')
 inspect_stalls = executable('inspect-stalls', 'stalls.c', dependencies: test_support['mpix'])
 inspect_rounds = executable('inspect-rounds', 'rounds.c', dependencies: test_support['mpix'])
+# The library does not export the function, so this compiles its own copy.
+inspect_transit = executable('inspect-transit', 'transit.c', '../../src/core/stall.c',
+                             dependencies: [test_support['mpix'], ucx],
+                             include_directories: include_directories('../../src'))
 executable('inspect-cost', 'cost.c', dependencies: test_support['mpix'])
 
 # Each is a class of check.py, a program, a key of route_env, settings, and what else to build.
-inspect_parts = []
+inspect_parts = [['Transit', inspect_transit, 'auto', {}, []]]
 foreach route : ['staged', 'single-copy', 'mapped', 'network', 'tcp']
   inspect_parts += [['Linked', inspect_stalls, route, {}, []],
                     ['Flows', inspect_rounds, route, {}, []]]
@@ -13,7 +17,7 @@ endforeach
 foreach part : ['Unlinked', 'Stopped'] + (get_option('b_sanitize') == 'none' ? ['Crowd'] : [])
   inspect_parts += [[part, inspect_stalls, 'auto', {}, []]]
 endforeach
-foreach part : ['Files', 'Hosts', 'Routes']
+foreach part : ['Files', 'Hosts', 'Routes', 'Slow']
   inspect_parts += [[part, inspect_rounds, 'auto', {}, []]]
 endforeach
 

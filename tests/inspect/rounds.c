@@ -2,6 +2,8 @@
 /* Rounds for check.py to find in a trace or a route report. */
 #include "support/side.h"
 
+#include <sys/resource.h>
+
 enum { ROUNDS = 3 };
 
 /* Partitions of the send and of the receive, and bytes. */
@@ -86,10 +88,42 @@ static void three_routes(void)
     }
 }
 
+/* With tag 1, the sender has no descriptor left with which to open the receiver's staging. */
+static void out_of_reach(void)
+{
+    struct rlimit usual;
+    CHECK_EQ(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    for (int tag = 0; tag < 2; tag++) {
+        struct side side = side_open(4, tag ? 400000 : 64, tag, MPI_COMM_WORLD);
+        if (side.sends && tag == 1)
+            CHECK_EQ(setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, usual.rlim_max}), 0);
+        side_start(&side);
+        if (side.sends)
+            CHECK_OK(MPIX_Pbuf_prepare(side.request));
+        CHECK_EQ(setrlimit(RLIMIT_NOFILE, &usual), 0);
+        side_mark_all(&side, 1);
+        side_finish(&side, 1);
+        side_close(&side);
+    }
+}
+
+/* Partitions that go in many messages, over a link that check.py has slowed down. */
+static void long_way(void)
+{
+    struct side side = side_open(64, 8 << 20, 0, MPI_COMM_WORLD);
+    side_start(&side);
+    if (side.sends)
+        CHECK_OK(MPIX_Pbuf_prepare(side.request));
+    side_mark_all(&side, 1);
+    side_finish(&side, 1);
+    side_close(&side);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {TEST_CASE(varied), TEST_CASE(single),
-                                             TEST_CASE(overflowing), TEST_CASE(left_over),
-                                             TEST_CASE(three_routes)};
+    static const struct test_case cases[] = {TEST_CASE(varied),       TEST_CASE(single),
+                                             TEST_CASE(overflowing),  TEST_CASE(left_over),
+                                             TEST_CASE(three_routes), TEST_CASE(out_of_reach),
+                                             TEST_CASE(long_way)};
     return test_main(argc, argv, MPI_THREAD_SINGLE, cases, TEST_COUNT(cases));
 }
