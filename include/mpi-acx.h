@@ -30,6 +30,7 @@ enum { MPIX_QUEUE_CUDA_STREAM = PARTIX_QUEUE_STREAM, MPIX_QUEUE_CUDA_GRAPH = PAR
 #define MPIX_Request_free partix_request_free
 
 /* The other calls that start or complete a request refuse a message's handle. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own. */
 #define PARTIX_GUARD(call, count, requests, arguments)                                             \
     __extension__({                                                                                \
         int partix_count = (count);                                                                \
@@ -37,6 +38,7 @@ enum { MPIX_QUEUE_CUDA_STREAM = PARTIX_QUEUE_STREAM, MPIX_QUEUE_CUDA_GRAPH = PAR
         int partix_code = partix_refuse_messages(#call, partix_count, partix_array);               \
         partix_code != MPI_SUCCESS ? partix_code : (call)arguments;                                \
     })
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define PARTIX_GUARD_ARRAY(call, count, requests, ...)                                             \
     PARTIX_GUARD(call, count, requests, (partix_count, partix_array, __VA_ARGS__))
 

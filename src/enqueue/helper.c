@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "base/util.h"
 #include "core/progress.h"
+#include "core/runtime.h"
 
 #include <sys/prctl.h>
 
@@ -216,8 +217,10 @@ int helper_await(struct message *message)
             worked = take_turn();
             pthread_mutex_unlock(&turn_mutex);
         }
-        if (!worked)
+        if (!worked) {
+            runtime_progress_mpi();
             sched_yield();
+        }
         if (time_to_check(&checked))
             error = gpu_calls.fault(message->office->gpu);
     }
