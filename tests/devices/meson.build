@@ -7,4 +7,6 @@ test('devices-query', find_program('query.sh'), suite: 'devices', env: mpi_env,
 if have_cuda
   devices_bind = executable('devices-bind', 'bind.c', dependencies: [test_support['mpix'], cudart])
   mpi_tests += {'name': 'gpu-bind', 'command': devices_bind, 'ranks': 3}
+else
+  mpi_tests += {'name': 'devices-bind', 'cuda_sources': []}
 endif
