@@ -180,6 +180,9 @@ static bool follow(struct trigger *trigger)
 
 bool trigger_poll(struct trigger *trigger)
 {
+    /* After our CLOSE the sender may give its notices to a new request, and we must not grant. */
+    if (trigger->request->close_sent)
+        return false;
     bool worked = trigger->device && delivery_collect(trigger);
     worked |= follow(trigger);
     worked |= link_failed(&trigger->request->link) ? stop(trigger) : delivery_conclude(trigger);
