@@ -18,6 +18,7 @@
 #define PARCELS_PER_PEER 16
 #define BULK_LEAST (16 * KIB)
 #define TCP_EAGER_MOST (4 * MIB)
+#define TCP_PIECE (8 * MIB)
 #define SEND_AT (128 * KIB) /* bytes in the queue that are worth a message at once */
 
 struct header {
@@ -85,6 +86,7 @@ static void retire(struct parcel *parcel, ucs_status_t status)
     bool roomy = parcel->channel == WIRE_PARCEL;
     struct link *link = link_find(parcel->own_id);
     wire.peers[parcel->peer].parcels -= roomy;
+    wire.peers[parcel->peer].unbroken -= roomy ? 0 : parcel->size;
     if (link) {
         link->network.operations -= parcel->channel == WIRE_BULK;
         failures |= status != UCS_OK;
@@ -174,16 +176,20 @@ static bool goes_in_bulk(const struct link *link, struct record record)
  * So all but the longest ranges go there at once, in messages that UCX need not reassemble. */
 static void send_bulk(struct link *link, struct record record)
 {
-    bool cut =
-        !link->network.rendezvous && record.length <= TCP_EAGER_MOST && wire.peers[link->peer].tcp;
+    struct peer *peer = &wire.peers[link->peer];
+    bool cut = !link->network.rendezvous && record.length <= TCP_EAGER_MOST && peer->tcp;
     if (cut)
         record.length = min_u64(record.length, WIRE_TCP_MESSAGE);
+    else if (peer->tcp && record.length >= 2 * TCP_PIECE)
+        record.length = TCP_PIECE;
     uint32_t protocol = cut || link->network.window ? UCP_AM_SEND_FLAG_EAGER
                         : link->network.rendezvous  ? UCP_AM_SEND_FLAG_RNDV
                                                     : 0;
     struct parcel *parcel = new_parcel(link, WIRE_BULK, record.position);
     if (!parcel)
         return;
+    parcel->size = peer->tcp && !cut ? record.length : 0;
+    peer->unbroken += parcel->size;
     consume(link, record.length);
     dispatch(link, parcel, protocol, bulk_address(link, record.position), record.length);
 }
@@ -223,6 +229,9 @@ static void flush(struct link *link)
     while (!ranges_empty(&network->queue) && may_send(link)) {
         struct record record = next_record(link);
         if (goes_in_bulk(link, record)) {
+            /* Pings wait behind these bytes, and nothing else shows that the peer lives. */
+            if (wire.peers[link->peer].unbroken >= 2 * TCP_PIECE)
+                break;
             send_bulk(link, record);
         } else if (wire.peers[link->peer].parcels < PARCELS_PER_PEER) {
             send_parcel(link);
@@ -380,6 +389,8 @@ static void on_fetched(void *operation, ucs_status_t status, size_t size, void *
 {
     struct parcel *parcel = context;
     struct link *link = link_find(parcel->own_id);
+    if (status == UCS_OK)
+        wire_heard(parcel->peer);
     if (link && status == UCS_OK)
         count_arrival(link, parcel->header.position, size);
     retire(parcel, status);

@@ -32,8 +32,9 @@ struct peer {
     ucp_ep_h endpoint; /* connected on first use */
     const char *address;
     uint64_t letters_sent, letters_received;
-    uint64_t staging; /* bytes that this rank has set aside for the peer's messages */
-    unsigned parcels; /* on their way to the peer */
+    uint64_t staging;  /* bytes that this rank has set aside for the peer's messages */
+    uint64_t unbroken; /* bytes on their way to it in TCP rendezvous */
+    unsigned parcels;  /* on their way to the peer */
     int pid;
 
     LIST_ENTRY(peer) entry; /* among the partners, while it has links */

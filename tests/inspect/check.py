@@ -163,15 +163,21 @@ class Transit(Base):
 
 
 class Slow(Base):
-    def test_a_slow_link_is_not_a_silent_peer(self) -> None:
-        script = "ip link set lo up mtu 1500"
-        script += ' && tc qdisc add dev lo root tbf rate 10mbit burst 32k latency 50ms && exec "$@"'
+    def crawl(self, case: str, rate: str, setting: str) -> str:
+        script = "ip link set lo up mtu 1500 && tc qdisc add dev lo root "
+        script += f'tbf rate {rate} burst 128k latency 50ms && exec "$@"'
         slowly = ["unshare", "--net", "sh", "-c", script, "sh"]
         if subprocess.run([*slowly, "true"], check=False).returncode:
             self.skipTest("no network namespace with a slow link can be made")
-        settings = ["PARTIX_WATCHDOG=0.2", "PARTIX_UCX_TLS=tcp,self"]
-        errors = self.succeed("long_way", settings, settings, wrapper=slowly)
+        settings = [setting, "PARTIX_UCX_TLS=tcp,self"]
+        return self.succeed(case, settings, settings, wrapper=slowly)
+
+    def test_the_watchdog_waits_for_an_answer_behind_data(self) -> None:
+        errors = self.crawl("many_messages", "10mbit", "PARTIX_WATCHDOG=0.2")
         self.assertNotIn("peer does not answer", errors)
+
+    def test_a_transfer_may_outlast_the_peer_timeout(self) -> None:
+        self.crawl("one_long_partition", "100mbit", "PARTIX_PEER_TIMEOUT=5")
 
 
 class Crowd(Base):

@@ -107,10 +107,10 @@ static void out_of_reach(void)
     }
 }
 
-/* Partitions that go in many messages, over a link that check.py has slowed down. */
-static void long_way(void)
+/* For a link that check.py has slowed down. */
+static void long_way(int partitions, size_t size)
 {
-    struct side side = side_open(64, 8 << 20, 0, MPI_COMM_WORLD);
+    struct side side = side_open(partitions, size, 0, MPI_COMM_WORLD);
     side_start(&side);
     if (side.sends)
         CHECK_OK(MPIX_Pbuf_prepare(side.request));
@@ -119,11 +119,22 @@ static void long_way(void)
     side_close(&side);
 }
 
+static void many_messages(void)
+{
+    long_way(64, 8 << 20);
+}
+
+static void one_long_partition(void)
+{
+    long_way(1, (100 << 20) + 1);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {TEST_CASE(varied),       TEST_CASE(single),
-                                             TEST_CASE(overflowing),  TEST_CASE(left_over),
-                                             TEST_CASE(three_routes), TEST_CASE(out_of_reach),
-                                             TEST_CASE(long_way)};
+    static const struct test_case cases[] = {
+        TEST_CASE(varied),        TEST_CASE(single),
+        TEST_CASE(overflowing),   TEST_CASE(left_over),
+        TEST_CASE(three_routes),  TEST_CASE(out_of_reach),
+        TEST_CASE(many_messages), TEST_CASE(one_long_partition)};
     return test_main(argc, argv, MPI_THREAD_SINGLE, cases, TEST_COUNT(cases));
 }
