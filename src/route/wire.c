@@ -390,14 +390,18 @@ void wire_drain(MPI_Comm world)
     ucp_request_param_t none = {0};
     ucs_status_ptr_t flush = ucp_worker_flush_nbx(wire.worker, &none);
     MPI_Request barrier = MPI_REQUEST_NULL;
-    uint64_t began = clock_ns();
+    uint64_t waited = 0, last = clock_ns();
     for (int done = 0; !done; sched_yield()) {
+        /* A long gap means that the job was suspended. */
+        uint64_t now = clock_ns();
+        waited += min_u64(now - last, settings.peer_timeout_ns / 8);
+        last = now;
         wire_progress();
         if (barrier != MPI_REQUEST_NULL)
             PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
         else if (!UCS_PTR_IS_PTR(flush) || ucp_request_check_status(flush) != UCS_INPROGRESS)
             PMPI_Ibarrier(world, &barrier);
-        else if (settings.peer_timeout_ns && clock_ns() - began > settings.peer_timeout_ns)
+        else if (waited > settings.peer_timeout_ns)
             wire_die("its last messages were not delivered within PARTIX_PEER_TIMEOUT");
     }
     if (UCS_PTR_IS_PTR(flush))
