@@ -5,6 +5,7 @@
 #include "faults/scarcity.h"
 #include "support/side.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -24,7 +25,7 @@ static bool succeeds(int code)
     char text[MPI_MAX_ERROR_STRING];
     int length;
     CHECK_OK(MPI_Error_string(code, text, &length));
-    CHECK_MSG(code == MPI_SUCCESS || strstr(text, "memory") || strstr(text, "thread"),
+    CHECK_MSG(code == MPI_SUCCESS || strstr(text, "memory") || strstr(text, strerror(EAGAIN)),
               "the cause is missing from \"%s\"", text);
     return code == MPI_SUCCESS;
 }

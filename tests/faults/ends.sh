@@ -23,11 +23,12 @@ trap 'rm -rf "$TEST_NOTES"' EXIT
 log=$TEST_NOTES/log
 touch "$log"
 
-# The ranks write to a file, since a launcher that is ending a job drops their output.
+# The ranks write to a file, since a launcher that is ending a job drops their output. They keep
+# its pipes open, or Open MPI's may hang.
 status=0
 # shellcheck disable=SC2016
 timeout --kill-after 5 "${TEST_PATIENCE:-60}" "${launcher[@]}" \
-    sh -c 'exec "$@" >>"$0" 2>&1' "$log" "$@" || status=$?
+    bash -c 'exec {out}>&1 {err}>&2; exec "$@" >>"$0" 2>&1' "$log" "$@" || status=$?
 cat "$log"
 
 ((status != 77)) || exit 77

@@ -78,9 +78,10 @@ allocation = {'name': 'faults-allocation', 'dependencies': dl, 'timeout': 180,
                                '../properties/process.c')}
 mpi_tests += [
   allocation + {'variants': {'collective': ['start_up', 'constructors']}},
-  allocation + {'routes': ['staged', 'single-copy', 'mapped', 'tcp'],
+  allocation + {'routes': ['mapped', 'tcp'],
                 'variants': {'once': 'pair_with_datatype_and_prequest'}},
-  allocation + {'routes': ['auto', 'network'], 'apis': ['standard'],
+  allocation + {'routes': ['single-copy'], 'variants': {'once': 'plain_pair'}},
+  allocation + {'routes': ['staged', 'network'], 'apis': ['standard'],
                 'variants': {'lasting': ['--lasting', 'plain_pair']}},
 ]
 

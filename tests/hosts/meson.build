@@ -35,9 +35,10 @@ foreach name, job : jobs
        args: [job[0], mpiexec.full_path(), job[1]], env: route_env['auto'] + job[2])
 endforeach
 
-foreach fate : ['cut', 'kill']
+# The MPI library has connections too, and may be the first to see one break.
+foreach fate, told : {'cut': loss_is_told, 'kill': 'rank 0 is lost'}
   stances = unlinked + linked
   test('hosts-loss.' + fate, ends, suite: 'hosts', timeout: 90, env: route_env['auto'] + loss_env,
-       args: [loss_is_told, cluster.full_path(), '1,@0@'.format(stances.length()),
+       args: [told, cluster.full_path(), '1,@0@'.format(stances.length()),
               mpiexec.full_path(), '--', loss, '--unseen', fate, stances])
 endforeach
