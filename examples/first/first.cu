@@ -18,8 +18,9 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &size);
-    if (cudaMalloc(&data, sizeof received) != cudaSuccess) {
-        puts("first: needs a GPU");
+    cudaError_t error = cudaMalloc(&data, sizeof received);
+    if (error != cudaSuccess) {
+        fprintf(stderr, "first: needs a GPU: %s\n", cudaGetErrorString(error));
         MPI_Finalize();
         return 77;
     }
