@@ -4,7 +4,7 @@ porting_kernels = files('porting/gpu.cu')
 fragments = files('fragments.cu')
 shown_sources = [porting_common, porting_kernels, fragments,
                  files('porting/grid.h', 'porting/halo.h', 'porting/isend.c', 'porting/threads.c',
-                       '../../examples/first/first.cu', '../enqueue/example.c')]
+                       'porting/column.c', '../../examples/first/first.cu', '../enqueue/example.c')]
 
 check_docs = find_program('manual.py')
 test('docs-code', check_docs, args: ['code', meson.project_source_root(), shown_sources],
@@ -21,6 +21,7 @@ mpi_tests += on_threads + {'name': 'docs-isend', 'ranks': 3,
                            'sources': files('porting/main.c', 'porting/isend.c')}
 mpi_tests += on_threads + {'name': 'docs-threads', 'ranks': [1, 2, 3], 'routes': ['auto', 'tcp'],
                            'sources': [porting_common, files('porting/threads.c')]}
+mpi_tests += {'name': 'docs-column', 'ranks': [1, 3], 'sources': files('porting/column.c')}
 mpi_tests += {'name': 'docs-gpu', 'sources': porting_common, 'cuda_sources': porting_kernels}
 
 if have_cuda
