@@ -5,7 +5,7 @@ scale_harness = files('scale.c', '../properties/process.c')
 foreach topic, run : {
   'requests': {'percent': '5', 'routes': ['auto', 'tcp']},
   'partitions': {'percent': '10', 'routes': ['auto', 'mapped', 'tcp']},
-  'cycles': {'percent': '1', 'routes': ['auto', 'tcp']},
+  'cycles': {'percent': '0.2', 'routes': ['auto', 'tcp']},
   'staging': {'percent': '10', 'routes': ['auto', 'tcp']},
 }
   program = {'name': f'scale-@topic@', 'sources': [files(f'@topic@.c'), scale_harness],

@@ -43,10 +43,10 @@ int *scale_order(enum order order, int count)
     return indices;
 }
 
-static void run_case(const struct scale_case *test, int percent)
+static void run_case(const struct scale_case *test, double percent)
 {
-    int size = (int)((long)test->full_size * percent / 100);
-    CHECK_MSG(size > 0, "%d%% of %d is nothing", percent, test->full_size);
+    int size = (int)(test->full_size * percent / 100);
+    CHECK_MSG(size >= 1, "%g%% of %d is nothing", percent, test->full_size);
     test_context("%s at %d", test->name, size);
     if (test_rank == 0) {
         printf("%-40s %-12s %9d", test->name, test_route(), size);
@@ -98,7 +98,7 @@ int scale_main(int argc, char **argv, const char *figure, const struct scale_cas
             run_case(test, 100);
         for (int i = 1; i < argc; i++)
             if (is_percentage(argv[i]))
-                run_case(test, (int)strtol(argv[i], NULL, 10));
+                run_case(test, strtod(argv[i], NULL));
     }
     CHECK_MSG(chosen >= argc - 1 - percentages, "an argument names no case");
     return test_end();

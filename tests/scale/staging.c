@@ -91,7 +91,8 @@ static long run(int count, size_t size)
         catch_up(streams, count);
     }
     CHECK_OK(MPI_Allreduce(&growth, &both, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD));
-    CHECK_MSG(both < STAGING_MOST + 2L * count * REQUEST_MOST, "the ranks took %ld bytes", both);
+    CHECK_MSG(both < STAGING_MOST + 2L * count * REQUEST_MOST,
+              "the ranks took %ld bytes, this one %ld", both, growth);
 
     for (int i = 0; i < count; i++)
         CHECK_OK(MPIX_Request_free(&streams[i].side.request));
