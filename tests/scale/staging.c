@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PARTITIONS = 8, AHEAD_MOST = 33, REQUEST_MOST = 2 * KIB };
+enum { AHEAD_MOST = 33, REQUEST_MOST = 2 * KIB };
 
 /* The budget for a peer, and room for parcels and for UCX's buffers. */
 enum { STAGING_MOST = (32 + 12) * MIB };
@@ -18,7 +18,10 @@ struct stream {
 static void send_round(struct stream *stream)
 {
     side_start(&stream->side);
-    CHECK_OK(MPIX_Pready_range(0, PARTITIONS - 1, stream->side.request));
+    /* No two of these in a row make one range. */
+    for (int first = 0; first < 2; first++)
+        for (int i = first; i < stream->side.partitions; i += 2)
+            CHECK_OK(MPIX_Pready(i, stream->side.request));
     stream->rounds++;
 }
 
@@ -72,7 +75,7 @@ static void catch_up(struct stream streams[], int count)
 }
 
 /* Returns the growth beyond the requests' buffers. */
-static long run(int count, size_t size)
+static long run(int count, int partitions, size_t size)
 {
     struct stream *streams = scale_array(count, sizeof *streams);
     unsigned char *buffer = test_alloc(test_rank == 0 ? size : count * size);
@@ -83,7 +86,7 @@ static long run(int count, size_t size)
     int tag = side_new_tag();
     for (int i = 0; i < count; i++)
         streams[i].side =
-            side_over(buffer + test_rank * i * size, PARTITIONS, size, tag, MPI_INFO_NULL);
+            side_over(buffer + test_rank * i * size, partitions, size, tag, MPI_INFO_NULL);
     /* First before the pairs are linked, and then after. */
     for (int linked = 0; linked < 2; linked++) {
         long peak = run_ahead(streams, count) - before;
@@ -103,22 +106,22 @@ static long run(int count, size_t size)
 
 static long messages_of_16_kib(int count)
 {
-    return run(count, 16 * KIB);
+    return run(count, 1, 16 * KIB);
 }
 
 static long messages_of_400_kib(int count)
 {
-    return run(count, 400 * KIB);
+    return run(count, 100, 400 * KIB);
 }
 
 static long messages_of_4_mib(int count)
 {
-    return run(count, 4 * MIB);
+    return run(count, 1, 4 * MIB);
 }
 
 static long one_message_in_mib(int size)
 {
-    return run(1, (size_t)size * MIB);
+    return run(1, size * MIB / (16 * KIB), (size_t)size * MIB);
 }
 
 int main(int argc, char **argv)
