@@ -92,7 +92,7 @@ bool device_for_payload(struct partix_request *request, struct device **result,
     /* What can be exported is plain cudaMalloc memory, which every UCX transport knows. */
     struct gpu_export unused;
     link->network.may_use_device =
-        wire.moves_cuda && settings.gpu_direct && !layout &&
+        wire.traits.moves_cuda && settings.gpu_direct && !layout &&
         !gpu_calls.export_memory(gpu, link->buffer.base, link->bytes, &unused);
     device->payload = link->buffer;
     device->split = choose_split(link->bytes / (uint64_t)request->partitions, request->partitions);

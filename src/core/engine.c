@@ -7,7 +7,6 @@
 #include "core/watch.h"
 #include "route/choose.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 _Alignas(CACHE_LINE) struct lock engine_lock;
@@ -115,46 +114,9 @@ bool engine_poll(bool with_wire)
     return worked;
 }
 
-static bool all_marked(const struct partix_request *request)
-{
-    int partition = 0;
-    while (partition < request->partitions &&
-           request->stamps[partition] == (uint8_t)request->link.round)
-        partition++;
-    return partition == request->partitions;
-}
-
-static void abandon(struct link *link, void *unused)
-{
-    (void)unused;
-    struct partix_request *request = CONTAINER_OF(link, struct partix_request, link);
-    struct trigger *trigger = request->trigger;
-    if (trigger)
-        trigger_poll(trigger);
-    bool active = trigger ? trigger_active(trigger) && trigger->completed < link->round
-                          : atomic_load_explicit(&request->active, memory_order_relaxed);
-    if (request->freed || request->no_peer || link->round == 0)
-        return;
-    /* A send that lacks only its Wait still arrives, and only the rounds after it fail. */
-    request->last_send = active && link->sends && !trigger && all_marked(request);
-    active = active && !request->last_send;
-    link_fail(link, link->round - active, !request->last_send, MPI_ERR_OTHER,
-              "MPI_Finalize was called %s round %" PRIu64, active ? "during" : "after",
-              link->round);
-    if (active && !trigger)
-        pair_abort(request);
-    pairing_report(request);
-}
-
-void engine_leave(void)
-{
-    liveness_set_leaving(true);
-    link_each(abandon, NULL);
-}
-
 void engine_close(void)
 {
-    liveness_set_leaving(false);
+    liveness_close();
     for (struct letter *letter; (letter = TAILQ_FIRST(&inquiries));) {
         TAILQ_REMOVE(&inquiries, letter, entry);
         reserve_free(letter);

@@ -28,9 +28,6 @@ void engine_take_inquiries(struct inquiries *into);
 /* Brings a request's lock, its peer and its very existence in line with its state. */
 void engine_settle(struct partix_request *request);
 
-/* This rank is in MPI_Finalize. Fails what peers could still wait for. */
-void engine_leave(void);
-
 /* Frees all requests. */
 void engine_close(void);
 

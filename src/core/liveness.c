@@ -2,8 +2,10 @@
 #include "core/liveness.h"
 
 #include "core/pairing.h"
+#include "core/trigger.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -99,7 +101,44 @@ void liveness_read(const struct letter *letter)
         link_each(fail_if_unmatched, &rank);
 }
 
-void liveness_set_leaving(bool leaving)
+static bool all_marked(const struct partix_request *request)
 {
-    in_finalize = leaving;
+    int partition = 0;
+    while (partition < request->partitions &&
+           request->stamps[partition] == (uint8_t)request->link.round)
+        partition++;
+    return partition == request->partitions;
+}
+
+static void abandon(struct link *link, void *unused)
+{
+    (void)unused;
+    struct partix_request *request = CONTAINER_OF(link, struct partix_request, link);
+    struct trigger *trigger = request->trigger;
+    if (trigger)
+        trigger_poll(trigger);
+    bool active = trigger ? trigger_active(trigger) && trigger->completed < link->round
+                          : atomic_load_explicit(&request->active, memory_order_relaxed);
+    if (request->freed || request->no_peer || link->round == 0)
+        return;
+    /* A send that lacks only its Wait still arrives, and only the rounds after it fail. */
+    request->last_send = active && link->sends && !trigger && all_marked(request);
+    active = active && !request->last_send;
+    link_fail(link, link->round - active, !request->last_send, MPI_ERR_OTHER,
+              "MPI_Finalize was called %s round %" PRIu64, active ? "during" : "after",
+              link->round);
+    if (active && !trigger)
+        pair_abort(request);
+    pairing_report(request);
+}
+
+void liveness_leave(void)
+{
+    in_finalize = true;
+    link_each(abandon, NULL);
+}
+
+void liveness_close(void)
+{
+    in_finalize = false;
 }

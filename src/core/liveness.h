@@ -20,7 +20,8 @@ void liveness_poll(uint64_t now);
 /* Acts on a PING or a PONG. */
 void liveness_read(const struct letter *letter);
 
-/* From here on, this rank answers that it is in MPI_Finalize; or again that it is not. */
-void liveness_set_leaving(bool leaving);
+/* This rank is in MPI_Finalize, until liveness_close. Fails what peers could still wait for. */
+void liveness_leave(void);
+void liveness_close(void);
 
 #endif

@@ -122,7 +122,7 @@ static uint64_t take_turn(struct pace *pace, bool *armed)
     /* UCX refuses while it has events or sends to work on. */
     *armed = ucp_worker_arm(wire.worker) == UCS_OK;
     if (*armed)
-        return wire.in_flight || wire.unsignalled ? min_u64(nap, CALLER_NAP) : nap;
+        return wire.in_flight || wire.traits.unsignalled ? min_u64(nap, CALLER_NAP) : nap;
     if (wire_progress() || engine_read_letters())
         return 0;
     return min_u64(min_u64(nap, CALLER_NAP), max_u64(SHORTEST_NAP, quiet / 16));

@@ -7,6 +7,7 @@
 #include "core/copier.h"
 #include "core/engine.h"
 #include "core/inspection.h"
+#include "core/liveness.h"
 #include "core/progress.h"
 #include "core/watchdog.h"
 #include "inspect/trace.h"
@@ -121,7 +122,7 @@ void runtime_stop(void)
     if (!running)
         return;
     lock_take(&engine_lock);
-    engine_leave();
+    liveness_leave();
     progress_leave();
 
     /* Until every rank is here, peers may still need this rank's progress thread. */

@@ -5,5 +5,6 @@ sources += files(
   'network.c',
   'staged.c',
   'tracing.c',
+  'ucx.c',
   'wire.c',
 )

@@ -179,7 +179,7 @@ static void send_bulk(struct link *link, struct record record)
     struct peer *peer = &wire.peers[link->peer];
     bool cut = !link->network.rendezvous && record.length <= TCP_EAGER_MOST && peer->tcp;
     if (cut)
-        record.length = min_u64(record.length, WIRE_TCP_MESSAGE);
+        record.length = min_u64(record.length, TCP_MESSAGE_MOST);
     else if (peer->tcp && record.length >= 2 * TCP_PIECE)
         record.length = TCP_PIECE;
     uint32_t protocol = cut || link->network.window ? UCP_AM_SEND_FLAG_EAGER

@@ -5,23 +5,16 @@
 #include "base/settings.h"
 #include "base/util.h"
 
-#include <fnmatch.h>
-#include <limits.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define TCP_SEGMENT "260k" /* WIRE_TCP_MESSAGE and its headers */
-
 struct wire wire;
 
-static ucp_context_h context;
-static bool all_transports; /* the user has not chosen any */
 static char *addresses;
 static TAILQ_HEAD(, letter) inbox = TAILQ_HEAD_INITIALIZER(inbox), early = TAILQ_HEAD_INITIALIZER(
                                                                        early);
@@ -154,40 +147,6 @@ struct letter *wire_collect(void)
     return letter;
 }
 
-static void print_config(void *config, FILE *stream)
-{
-    ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
-}
-
-static void print_context(void *subject, FILE *stream)
-{
-    ucp_context_print_info(subject, stream);
-}
-
-static void print_endpoint(void *endpoint, FILE *stream)
-{
-    ucp_ep_print_info(endpoint, stream);
-}
-
-/* UCX tells its settings and its transports only in print. Looks for a shell pattern there, line by
- * line. */
-static bool prints(void (*print)(void *, FILE *), void *subject, const char *pattern)
-{
-    char *text = NULL, *rest;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream)
-        return false;
-    print(subject, stream);
-    (void)fclose(stream);
-    const char *line = text ? strtok_r(text, "\n", &rest) : NULL;
-    while (line && fnmatch(pattern, line, FNM_EXTMATCH) != 0)
-        line = strtok_r(NULL, "\n", &rest);
-    bool found = line != NULL;
-    free(text);
-    return found;
-}
-
 ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *header,
                            size_t header_size, const void *data, size_t size,
                            const ucp_request_param_t *parameters)
@@ -199,7 +158,7 @@ ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *head
         ucs_status_t status = ucp_ep_create(wire.worker, &endpoint, &to->endpoint);
         if (status != UCS_OK)
             return UCS_STATUS_PTR(status);
-        to->tcp = prints(print_endpoint, to->endpoint, "*lane*:tcp/* am?( *)");
+        to->tcp = ucx_goes_by_tcp(to->endpoint);
     }
     wire.in_flight++;
     ucs_status_ptr_t operation =
@@ -233,86 +192,9 @@ void wire_listen(enum wire_channel channel, ucp_am_recv_callback_t handler)
         wire_die("cannot set a message handler: %s", ucs_status_string(status));
 }
 
-static bool ucx_is_at_least(unsigned wanted_minor)
-{
-    unsigned major, minor, release;
-    ucp_get_version(&major, &minor, &release);
-    return major > 1 || minor >= wanted_minor;
-}
-
-static ucs_status_t set_for_tcp(ucp_config_t *config, const char *name, const char *value)
-{
-    /* Since 1.17, a transport's settings go by their prefixed names. */
-    return ucp_config_modify(config, name + (ucx_is_at_least(17) ? 0 : strlen("TCP_")), value);
-}
-
-static ucs_status_t tune_tcp(ucp_config_t *config)
-{
-    /* A blocking connect() to a host that is cut off would hold the engine's lock for minutes. */
-    ucs_status_t status =
-        getenv("UCX_TCP_CONN_NB") ? UCS_OK : set_for_tcp(config, "TCP_CONN_NB", "y");
-    /* By default UCX cuts messages into segments of 8 KiB, and pays a system call for each. */
-    if (status != UCS_OK || getenv("UCX_TCP_TX_SEG_SIZE") || getenv("UCX_TCP_RX_SEG_SIZE"))
-        return status;
-    status = set_for_tcp(config, "TCP_TX_SEG_SIZE", TCP_SEGMENT);
-    return status != UCS_OK ? status : set_for_tcp(config, "TCP_RX_SEG_SIZE", TCP_SEGMENT);
-}
-
-/* UCX's POSIX segments are files of some MiB, and the kernel kills for a file past the limit. */
-static bool may_make_segments(void)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= 16 * MIB;
-}
-
-static ucs_status_t open_context(bool with_segments)
-{
-    ucp_config_t *config;
-    ucs_status_t status = ucp_config_read("PARTIX", NULL, &config);
-    if (status != UCS_OK)
-        return status;
-    /* UCX's System V segments are open to the user's group; its POSIX ones are not. Its cma aborts
-     * where process_vm_readv is refused, which is just when a large local message comes this way.
-     */
-    all_transports = prints(print_config, config, "*UCX_TLS=all");
-    if (all_transports)
-        status = ucp_config_modify(config, "TLS", with_segments ? "^sysv,cma" : "^sysv,cma,posix");
-    ucp_params_t parameters = {.field_mask = UCP_PARAM_FIELD_FEATURES,
-                               .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
-    if (status == UCS_OK)
-        status = ucp_init(&parameters, config, &context);
-    /* UCX warns of a setting for a transport that it lacks, and only a context tells which it has.
-     */
-    if (status == UCS_OK && prints(print_context, context, "* tcp/*")) {
-        ucp_cleanup(context);
-        context = NULL;
-        status = tune_tcp(config);
-        if (status == UCS_OK)
-            status = ucp_init(&parameters, config, &context);
-    }
-    ucp_config_release(config);
-    return status;
-}
-
-static ucs_status_t open_worker(bool with_segments)
-{
-    ucp_worker_params_t worker = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
-                                  .thread_mode = UCS_THREAD_MODE_SERIALIZED};
-    ucs_status_t status = open_context(with_segments);
-    return status != UCS_OK ? status : ucp_worker_create(context, &worker, &wire.worker);
-}
-
 bool wire_open(char *cause, size_t size)
 {
-    ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
-    ucs_status_t status = open_worker(may_make_segments());
-    /* Older versions make no worker if /dev/shm lacks room for its segments. */
-    if (status != UCS_OK && context && all_transports) {
-        wire_close();
-        status = open_worker(false);
-    }
-    if (status == UCS_OK)
-        status = ucp_context_query(context, &attributes);
+    ucs_status_t status = ucx_open(&wire.worker, &wire.traits);
     if (status == UCS_OK)
         status = ucp_worker_get_efd(wire.worker, &wire.wakeup_fd);
     if (status != UCS_OK) {
@@ -321,10 +203,6 @@ bool wire_open(char *cause, size_t size)
                        ucs_status_string(status));
         return false;
     }
-    /* Before 1.19, UCX needs the buffer's CUDA context to be current on whichever thread polls. */
-    wire.moves_cuda =
-        (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) && ucx_is_at_least(19);
-    wire.unsignalled = prints(print_context, context, "* @(srd|ugni_*)/*");
     wire_listen(WIRE_CONTROL, on_letter);
     return true;
 }
@@ -338,8 +216,7 @@ static struct card own_card(size_t address_size)
         stat("/proc/self/ns/pid", &pids) == 0 && stat("/proc/self/ns/net", &net) == 0) {
         card.host.pid_namespace = pids.st_ino;
         card.host.net_namespace = net.st_ino;
-        card.shares_memory =
-            all_transports || prints(print_context, context, "*@(posix|sysv|xpmem)/memory*");
+        card.shares_memory = wire.traits.shares_memory;
     }
     if (boot)
         (void)fclose(boot);
@@ -410,16 +287,12 @@ void wire_drain(MPI_Comm world)
 
 void wire_close(void)
 {
-    if (wire.worker)
-        ucp_worker_destroy(wire.worker);
-    if (context)
-        ucp_cleanup(context);
+    ucx_close(wire.worker);
     TAILQ_CONCAT(&inbox, &early, entry);
     for (struct letter *letter; (letter = wire_collect());)
         reserve_free(letter);
     free(wire.peers);
     free(addresses);
     wire = (struct wire){0};
-    context = NULL;
     addresses = NULL;
 }

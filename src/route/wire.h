@@ -5,15 +5,12 @@
 #define PARTIX_ROUTE_WIRE_H
 
 #include "base/reserve.h"
+#include "route/ucx.h"
 
 #include <mpi.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/queue.h>
-#include <ucp/api/ucp.h>
-
-/* The longest message that TCP carries in one segment, unless the user has sized those. */
-#define WIRE_TCP_MESSAGE ((uint64_t)256 * 1024)
 
 enum wire_channel { WIRE_CONTROL, WIRE_PARCEL, WIRE_BULK, WIRE_CREDIT };
 
@@ -53,8 +50,7 @@ struct wire {
     LIST_HEAD(, peer) partners;
     int rank;
     int wakeup_fd;
-    bool unsignalled;   /* a transport's messages never signal wakeup_fd */
-    bool moves_cuda;    /* UCX can send from and receive into device memory */
+    struct ucx_traits traits;
     uint64_t in_flight; /* operations that need the worker to progress */
 };
 
