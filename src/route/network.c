@@ -16,6 +16,7 @@
 
 #define PARCEL_SIZE (64 * KIB)
 #define PARCELS_PER_PEER 16
+#define BULKS_PER_PEER 256 /* UCX keeps up to 8 KiB for each, sent or not */
 #define BULK_LEAST (16 * KIB)
 #define TCP_EAGER_MOST (4 * MIB)
 #define TCP_PIECE (8 * MIB)
@@ -42,7 +43,7 @@ struct parcel {
 };
 
 static LIST_HEAD(, link) holding;
-static uint64_t links;
+static uint64_t links, blocked_links;
 static bool failures;           /* since network_take_failures */
 static struct parcel *spare[2]; /* without and with room for bytes */
 
@@ -77,6 +78,7 @@ static struct parcel *new_parcel(struct link *link, enum wire_channel channel, u
                               .peer = link->peer,
                               .own_id = link->id};
     wire.peers[link->peer].parcels += roomy;
+    wire.peers[link->peer].bulks += channel == WIRE_BULK;
     link->network.operations += channel == WIRE_BULK;
     return parcel;
 }
@@ -86,6 +88,7 @@ static void retire(struct parcel *parcel, ucs_status_t status)
     bool roomy = parcel->channel == WIRE_PARCEL;
     struct link *link = link_find(parcel->own_id);
     wire.peers[parcel->peer].parcels -= roomy;
+    wire.peers[parcel->peer].bulks -= parcel->channel == WIRE_BULK;
     wire.peers[parcel->peer].unbroken -= roomy ? 0 : parcel->size;
     if (link) {
         link->network.operations -= parcel->channel == WIRE_BULK;
@@ -145,6 +148,20 @@ static void set_listed(struct link *link, bool listed)
         LIST_REMOVE(link, network.entry);
     link->network.listed = listed;
     link->network.joinable = listed && !link->track;
+}
+
+/* Puts the link last among those that wait for room on the way to its peer, or takes it out. */
+static void set_blocked(struct link *link, bool blocked)
+{
+    struct peer *peer = &wire.peers[link->peer];
+    if (link->network.blocked)
+        TAILQ_REMOVE(&peer->blocked, link, network.turn);
+    if (blocked && TAILQ_EMPTY(&peer->blocked))
+        TAILQ_INIT(&peer->blocked);
+    if (blocked)
+        TAILQ_INSERT_TAIL(&peer->blocked, link, network.turn);
+    blocked_links = blocked_links + blocked - link->network.blocked;
+    link->network.blocked = blocked;
 }
 
 /* What is left of the first range in the queue. */
@@ -230,7 +247,8 @@ static void flush(struct link *link)
         struct record record = next_record(link);
         if (goes_in_bulk(link, record)) {
             /* Pings wait behind these bytes, and nothing else shows that the peer lives. */
-            if (wire.peers[link->peer].unbroken >= 2 * TCP_PIECE)
+            if (wire.peers[link->peer].unbroken >= 2 * TCP_PIECE ||
+                wire.peers[link->peer].bulks >= BULKS_PER_PEER)
                 break;
             send_bulk(link, record);
         } else if (wire.peers[link->peer].parcels < PARCELS_PER_PEER) {
@@ -240,7 +258,10 @@ static void flush(struct link *link)
         }
     }
     network->last_send = clock_ns();
-    set_listed(link, !ranges_empty(&network->queue) && may_send(link));
+    set_listed(link, false);
+    bool blocked = !ranges_empty(&network->queue) && may_send(link);
+    if (UNLIKELY(blocked || network->blocked))
+        set_blocked(link, blocked);
 }
 
 static bool worth_a_message(const struct link *link, uint64_t marked)
@@ -283,11 +304,24 @@ static void send_range(struct link *link, struct range partitions)
 
 bool network_holding(void)
 {
-    return !LIST_EMPTY(&holding);
+    return !LIST_EMPTY(&holding) || blocked_links;
+}
+
+/* Stops at the first link that finds no room, so a poll does not cost a look at each. */
+static void unblock(struct peer *peer)
+{
+    for (struct link *link; (link = TAILQ_FIRST(&peer->blocked));) {
+        flush(link);
+        if (link->network.blocked)
+            return;
+    }
 }
 
 void network_poll(void)
 {
+    for (struct peer *peer = LIST_FIRST(&wire.partners); peer && blocked_links;
+         peer = LIST_NEXT(peer, entry))
+        unblock(peer);
     uint64_t now = network_holding() ? clock_ns() : 0;
     for (struct link *link = LIST_FIRST(&holding), *next; link; link = next) {
         next = LIST_NEXT(link, network.entry);
@@ -512,6 +546,8 @@ void network_release(struct link *link)
 {
     links -= link->route == &network_route;
     set_listed(link, false);
+    if (link->network.blocked)
+        set_blocked(link, false);
     ranges_free(&link->network.queue);
     free_parcels(&link->network.early);
 }

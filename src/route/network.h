@@ -27,9 +27,11 @@ struct network {
     char *device;        /* if set, this round's ranges use it in place of the link's buffer */
     bool asked;          /* the sender waits for credit in Pbuf_prepare, so none is held back */
     bool listed;
+    bool blocked;  /* it has ranges to send, and too much is on its way to the peer */
     bool joinable; /* listed, and not traced */
     struct ranges queue;
     LIST_ENTRY(link) entry;
+    TAILQ_ENTRY(link) turn;
     struct parcel *early; /* receive: parcels of rounds that have not started */
 };
 

@@ -29,9 +29,11 @@ struct peer {
     ucp_ep_h endpoint; /* connected on first use */
     const char *address;
     uint64_t letters_sent, letters_received;
-    uint64_t staging;  /* bytes that this rank has set aside for the peer's messages */
-    uint64_t unbroken; /* bytes on their way to it in TCP rendezvous */
-    unsigned parcels;  /* on their way to the peer */
+    uint64_t staging;           /* bytes that this rank has set aside for the peer's messages */
+    uint64_t unbroken;          /* bytes on their way to it in TCP rendezvous */
+    unsigned parcels;           /* on their way to the peer */
+    unsigned bulks;             /* to it or from it */
+    TAILQ_HEAD(, link) blocked; /* that wait for fewer of those three */
     int pid;
 
     LIST_ENTRY(peer) entry; /* among the partners, while it has links */
