@@ -3,6 +3,7 @@
 
 #include "base/settings.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 /* The n-th CPU of a set that is not empty, counting round and round. */
@@ -16,6 +17,15 @@ static cpu_set_t nth_cpu(const cpu_set_t *set, int n)
             CPU_SET(cpu, &one);
     }
     return one;
+}
+
+/* Only an attempt tells what the control group allows. */
+static bool may_run_on(const cpu_set_t *cpus, const cpu_set_t *own)
+{
+    if (sched_setaffinity(0, sizeof *cpus, cpus) != 0)
+        return false;
+    sched_setaffinity(0, sizeof *own, own);
+    return true;
 }
 
 struct placement placement_choose(MPI_Comm world)
@@ -42,7 +52,16 @@ struct placement placement_choose(MPI_Comm world)
                                   .spare = CPU_COUNT(&own) >= 2 && CPU_COUNT(&taken) >= 2 * ranks,
                                   .crowded = CPU_COUNT(&taken) < ranks};
     if (settings.placement == PLACE_LISTED) {
-        placement.cpus = nth_cpu(&settings.progress_cpus, rank);
+        cpu_set_t listed = nth_cpu(&settings.progress_cpus, rank);
+        if (!may_run_on(&listed, &own)) {
+            PMPI_Comm_rank(world, &rank);
+            (void)fprintf(stderr,
+                          "partix: warning: rank %d cannot use its CPU of PARTIX_PROGRESS_CPU, so "
+                          "its progress thread keeps the rank's binding\n",
+                          rank);
+            return placement;
+        }
+        placement.cpus = listed;
         CPU_AND(&unused, &placement.cpus, &taken);
         placement.spare = CPU_COUNT(&settings.progress_cpus) >= ranks &&
                           (CPU_COUNT(&unused) == 0 || placement.spare);

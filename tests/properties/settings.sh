@@ -60,6 +60,9 @@ warns() {
     [[ $(grep -c "^partix: warning: $2" <<<"$output") == "$1" ]] || fail "not $1 of '$2'"
 }
 
+output=$(PARTIX_PROGRESS_CPU=1023 "${launcher[@]}" -n 2 "$program" 2>&1) || true
+warns 2 'rank . cannot use its CPU of PARTIX_PROGRESS_CPU'
+
 # A job warns once of each name, whichever ranks have it.
 output=$(PARTIX_RUOTE=network "${launcher[@]}" -n 1 "$program" : \
     -n 1 env partix_trace=on PARTIX_UCX_TLLS=tcp "$program" 2>&1) || true
