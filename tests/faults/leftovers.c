@@ -86,6 +86,7 @@ int main(int argc, char **argv)
     if (!first)
         test_sleep_us(100000);
     side_finish(&last, 2);
+    left[left_count++] = last;
     test_end();
 
     /* Whatever has arrived is data, and has stayed within its buffer. What came from Alloc_mem is
