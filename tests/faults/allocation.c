@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Fails each allocation of a small program in turn, on each rank in turn. Every call must succeed
  * or report an error, every success must be true, and at the end partix must hold nothing. */
-#include "faults/alone.h"
 #include "faults/scarcity.h"
+#include "support/alone.h"
 #include "support/side.h"
 
 #include <errno.h>

@@ -6,8 +6,8 @@
  * new, must deliver all the same. The moments: "start", before partix starts; "unmet", before the
  * ranks' first contact; "met", after it; "midway", in the middle of a round.
  */
-#include "faults/alone.h"
 #include "faults/hardship.h"
+#include "support/alone.h"
 #include "support/side.h"
 
 #include <stdio.h>

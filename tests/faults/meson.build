@@ -1,9 +1,9 @@
 ends = find_program('ends.sh')
 loss = executable('faults-loss', 'loss.c', 'notes.c', 'survivor.c',
                   dependencies: test_support['mpix'])
-remains = executable('faults-remains', 'remains.c', 'alone.c',
+remains = executable('faults-remains', 'remains.c',
                      dependencies: [test_support['mpix'], dl])
-fallback = executable('faults-fallback', 'fallback.c', 'alone.c', 'hardship.c',
+fallback = executable('faults-fallback', 'fallback.c', 'hardship.c',
                       dependencies: [test_support['mpix'], dl])
 each_route = ['staged', 'single-copy', 'mapped', 'network', 'tcp']
 hydra = run_command(mpiexec, '--version', check: true).stdout().contains('HYDRA')
@@ -74,7 +74,7 @@ foreach moment, told : {'start': 'partix did not start', 'unmet': 'cannot be rea
 endforeach
 
 allocation = {'name': 'faults-allocation', 'dependencies': dl, 'timeout': 180,
-              'sources': files('allocation.c', 'alone.c', 'caller.c', 'scarcity.c',
+              'sources': files('allocation.c', 'caller.c', 'scarcity.c',
                                '../properties/process.c')}
 mpi_tests += [
   allocation + {'variants': {'collective': ['start_up', 'constructors']}},

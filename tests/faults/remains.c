@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Under remains.sh: checks that another user can open nothing of partix's, and dies mid-round. */
-#include "faults/alone.h"
+#include "support/alone.h"
 #include "support/side.h"
 
 #include <errno.h>

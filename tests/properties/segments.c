@@ -2,32 +2,14 @@
 /* Checks that partix's shared segments are the owner's alone, lists them for segments.sh, and dies
  * by SIGKILL in the middle of a round. */
 #include "properties/process.h"
+#include "support/alone.h"
 #include "support/side.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-
-/* Starts MPI behind partix's back, so that the MPI library's own segments can be told apart. */
-static void start_mpi_alone(void)
-{
-    int (*init)(int *, char ***);
-    Dl_info library;
-    CHECK(dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_version"), &library));
-    *(void **)&init = dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "PMPI_Init");
-    CHECK(init);
-    CHECK_OK(init(NULL, NULL));
-    CHECK_OK(MPI_Comm_rank(MPI_COMM_WORLD, &test_rank));
-    CHECK_OK(MPI_Comm_size(MPI_COMM_WORLD, &test_size));
-
-    static char message[1 << 16];
-    for (int root = 0; root < test_size; root++)
-        CHECK_OK(MPI_Bcast(message, sizeof(message), MPI_BYTE, root, MPI_COMM_WORLD));
-    test_barrier();
-}
 
 /* The segments have no name, so their modes are read from the descriptors that this rank holds. */
 static int check_modes(const struct mappings *segments)
@@ -54,7 +36,7 @@ static int check_modes(const struct mappings *segments)
 int main(void)
 {
     static struct mappings of_mpi, of_partix;
-    start_mpi_alone();
+    alone_begin();
     process_shared_mappings(&of_mpi, NULL);
     CHECK_OK(MPIX_Init());
 

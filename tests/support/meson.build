@@ -9,8 +9,8 @@ endif
 
 test_support = {}
 foreach api, library : test_apis
-  harness = static_library('support-' + api, 'baton.c', 'check.c', 'memory.c', 'payload.c',
-                           'side.c', 'test.c', 'threads.c',
+  harness = static_library('support-' + api, 'alone.c', 'baton.c', 'check.c', 'memory.c',
+                           'payload.c', 'side.c', 'test.c', 'threads.c',
                            include_directories: test_include, dependencies: library)
   test_support += {api: declare_dependency(link_with: harness, include_directories: test_include,
                                            dependencies: [library, threads])}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "faults/alone.h"
+#include "support/alone.h"
 
 #include "support/test.h"
 
