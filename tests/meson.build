@@ -103,10 +103,16 @@ foreach entry : mpi_tests
 
     rank_counts = []
     rank_counts += entry.get('ranks', 2)
-    # The standard names know nothing of routes, so the slow builds give them only one.
+    # The slow builds leave out the routes that 'auto' and 'tcp' take anyway. The standard names
+    # know nothing of routes, and get only one.
     routes = entry.get('routes', ['auto'])
+    if sanitized and api == 'standard'
+      routes = [routes[0]]
+    elif sanitized and routes == every_route
+      routes = ['auto', 'single-copy', 'mapped', 'tcp']
+    endif
     foreach ranks : rank_counts
-      foreach route : sanitized and api == 'standard' ? [routes[0]] : routes
+      foreach route : routes
         foreach variant, variant_args : entry.get('variants', {'': []})
           label = [name, api, route]
           label += variant == '' ? [] : [variant]
