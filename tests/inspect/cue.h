@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* How a program learns that check.py has seen enough. */
+/* How a program learns that reports.py has seen enough. */
 #ifndef PARTIX_TEST_CUE_H
 #define PARTIX_TEST_CUE_H
 
@@ -8,12 +8,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Sleeps a little, and looks for the file that check.py makes. */
+/* Sleeps a little, and looks for the file that reports.py makes. */
 static inline bool cue_given(void)
 {
     const char *path = getenv("TEST_CUE");
     if (!path)
-        FAIL("run this through check.py");
+        FAIL("run this through reports.py");
     test_sleep_us(50000);
     return access(path, F_OK) == 0;
 }

@@ -1,4 +1,4 @@
-inspect_check = find_program('check.py')
+inspect_check = find_program('reports.py')
 inspect_stalls = executable('inspect-stalls', 'stalls.c', dependencies: test_support['mpix'])
 inspect_rounds = executable('inspect-rounds', 'rounds.c', dependencies: test_support['mpix'])
 # The library does not export the function, so this compiles its own copy.
@@ -7,7 +7,7 @@ inspect_transit = executable('inspect-transit', 'transit.c', '../../src/core/sta
                              include_directories: include_directories('../../src'))
 executable('inspect-cost', 'cost.c', dependencies: test_support['mpix'])
 
-# Each is a class of check.py, a program, a key of route_env, settings, and what else to build.
+# Each is a class of reports.py, a program, a key of route_env, settings, and what else to build.
 inspect_parts = [['Transit', inspect_transit, 'auto', {}, []]]
 foreach route : ['staged', 'single-copy', 'mapped', 'network', 'tcp']
   inspect_parts += [['Linked', inspect_stalls, route, {}, []],

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Rounds for check.py to find in a trace or a route report. */
+/* Rounds for reports.py to find in a trace or a route report. */
 #include "support/side.h"
 
 #include <sys/resource.h>
@@ -107,7 +107,7 @@ static void out_of_reach(void)
     }
 }
 
-/* For a link that check.py has slowed down. */
+/* For a link that reports.py has slowed down. */
 static void long_way(int partitions, size_t size)
 {
     struct side side = side_open(partitions, size, 0, MPI_COMM_WORLD);

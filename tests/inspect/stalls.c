@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Pairs from rank 0 to rank 1 that stall until the cue. Most then finish, with the right data.
- * check.py knows them by their tags. */
+ * reports.py knows them by their tags. */
 #include "cue.h"
 #include "support/side.h"
 

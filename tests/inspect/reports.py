@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: BSD-3-Clause
-"""usage: check.py CLASS PROGRAM LAUNCHER...
+"""usage: reports.py CLASS PROGRAM LAUNCHER...
 
 Checks what the watchdog and the route report print, and what traces and NVTX hold.
 """
@@ -279,7 +279,9 @@ class Routes(Base):
         self.assertRegex(line, r"network \(.*UCX's settings allow no shared memory")
 
     def test_a_sender_that_cannot_follow(self) -> None:
-        chosen, move = (line for line in self.routes("out_of_reach") if line.startswith("tag 1"))
+        # Two ranks print these, so they come in either order.
+        lines = self.routes("out_of_reach")
+        move, chosen = sorted(line for line in lines if line.startswith("tag 1"))
         self.assertIn("400000 bytes: staged (", chosen)
         self.assertIn("moves to network (the sender cannot reach the receiver's memory)", move)
 
