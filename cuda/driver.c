@@ -137,6 +137,18 @@ static int launch(struct gpu *gpu, enum gpu_kernel kernel, CUstream stream,
                                                  KERNEL_THREADS, 1, 1, 0, stream, &argument, NULL));
 }
 
+static int ignore_captures(void)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    driver.cuThreadExchangeStreamCaptureMode(&mode);
+    return (int)mode;
+}
+
+static void heed_captures(int mode)
+{
+    driver.cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){(CUstreamCaptureMode)mode});
+}
+
 static int capturing(struct gpu *gpu, CUstream stream, bool *answer)
 {
     *answer = is_sketch(stream);
@@ -309,6 +321,8 @@ const struct gpu_calls gpu_calls = {
     .fault = fault,
     .lane = lane_of,
     .launch = launch,
+    .ignore_captures = ignore_captures,
+    .heed_captures = heed_captures,
     .capturing = capturing,
     .tie_to_graph = tie_to_graph,
     .begin_graph = begin_graph,

@@ -104,6 +104,11 @@ struct gpu_calls {
     int (*launch)(struct gpu *gpu, enum gpu_kernel kernel, struct CUstream_st *stream,
                   const unsigned blocks[2], void *argument);
 
+    /* Between these two, no thread's capture forbids a call that a library makes on this thread.
+     * They only set a mode of the thread, so they never block and may be called anywhere. */
+    int (*ignore_captures)(void);
+    void (*heed_captures)(int mode);
+
     /* Whether the stream is being captured. */
     int (*capturing)(struct gpu *gpu, struct CUstream_st *stream, bool *capturing);
 

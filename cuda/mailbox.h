@@ -37,7 +37,7 @@ struct mailbox_counters {
 struct envelope {
     uint64_t completed;       /* by the helper: runs */
     uint64_t arrived;         /* by the helper: bytes in staging */
-    uint64_t answered;        /* by the helper: the run whose status it has delivered */
+    uint64_t answered;        /* by the helper: statuses delivered, one for each wait */
     uint64_t started, waited; /* by the kernels of a graph: runs */
     struct message *message;
 };

@@ -7,21 +7,14 @@
 #include <partix/enqueue.h>
 #include <string.h>
 
-/* A message's handle is its address plus 1, which no partitioned request's can be. */
-static MPIX_Request handle_of(struct message *message)
-{
-    return (MPIX_Request)((uintptr_t)message + 1);
-}
-
 static struct message *message_of(MPIX_Request request)
 {
-    return (uintptr_t)request & 1 ? (struct message *)((uintptr_t)request - 1) : NULL;
+    return request && !request->partitions ? CONTAINER_OF(request, struct message, front) : NULL;
 }
 
 static struct comm *comm_of(MPIX_Request request)
 {
-    const struct message *message = message_of(request);
-    return message ? message->comm : request ? request->comm : NULL;
+    return request ? request->comm : NULL;
 }
 
 static MPI_Status *status_at(MPI_Status *statuses, int index)
@@ -86,7 +79,7 @@ static int start_in(const struct queue *queue, const struct message_spec *spec,
         helper_drop(message, HELD_BY_HANDLE);
         return comm_raise_on(spec->comm, cuda_code(spec->call, "enqueue the operation", error));
     }
-    *request = handle_of(message);
+    *request = &message->front;
     return MPI_SUCCESS;
 }
 
@@ -191,7 +184,8 @@ static int enqueue_message_waits(const char *call, const struct queue *queue, in
         if (size == ERRAND_BATCH || (size && i == count - 1)) {
             int error = queue_wait(queue, size, batch);
             if (error)
-                return comm_raise(batch[0]->comm, cuda_code(call, "enqueue the operation", error));
+                return comm_raise(batch[0]->front.comm,
+                                  cuda_code(call, "enqueue the operation", error));
             size = 0;
         }
     }
@@ -238,8 +232,9 @@ static int wait_for_message(const char *call, MPIX_Request *request, MPI_Status 
     int error = helper_await(message);
     if (!error)
         error = queue_deliver(message);
-    int code = error ? comm_raise(message->comm, cuda_code(call, "complete the operation", error))
-                     : message->status.MPI_ERROR;
+    int code =
+        error ? comm_raise(message->front.comm, cuda_code(call, "complete the operation", error))
+              : message->status.MPI_ERROR;
     if (status != MPI_STATUS_IGNORE) {
         if (!error)
             *status = message->status;
@@ -291,7 +286,7 @@ int partix_request_free(MPIX_Request *request)
     if (!message)
         return MPIX_Request_free(request);
     if (message->staging && !message->sends && !message->office->closed)
-        return comm_raise(message->comm,
+        return comm_raise(message->front.comm,
                           error_code(MPI_ERR_REQUEST, "MPIX_Request_free",
                                      "a receive into device memory needs a wait to deliver it"));
     forget(request);
@@ -301,7 +296,7 @@ int partix_request_free(MPIX_Request *request)
 int partix_refuse_messages(const char *call, int count, const MPIX_Request requests[])
 {
     const struct message *message = first_message(count, requests);
-    return message ? comm_raise(message->comm,
+    return message ? comm_raise(message->front.comm,
                                 error_code(MPI_ERR_REQUEST, call,
                                            "the request is an enqueued message, which only a Wait, "
                                            "a Waitall or Request_free takes"))

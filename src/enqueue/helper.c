@@ -159,6 +159,7 @@ static void rest(uint64_t idle, bool busy, bool transfers)
 static void *run(void *unused)
 {
     prctl(PR_SET_TIMERSLACK, 1000UL);
+    gpu_calls.ignore_captures(); /* a CUDA-aware MPI calls the driver on any thread that polls it */
     uint64_t last_event = 0;
     pthread_mutex_lock(&mutex);
     while (running) {

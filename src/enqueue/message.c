@@ -139,7 +139,7 @@ int message_create(const struct message_spec *spec, struct office *office, struc
     *message = (struct message){.office = office,
                                 .envelope =
                                     gpu_calls.allocate_pinned(office->gpu, sizeof(struct envelope)),
-                                .comm = comm_acquire(spec->comm),
+                                .front.comm = comm_acquire(spec->comm),
                                 .sends = spec->sends,
                                 .no_peer = spec->peer == MPI_PROC_NULL,
                                 .request = MPI_REQUEST_NULL};
@@ -170,7 +170,7 @@ void message_destroy(struct message *message)
 {
     struct gpu *gpu = message->office->gpu;
     free_request(message);
-    comm_release(message->comm);
+    comm_release(message->front.comm);
     gpu_calls.release(gpu, message->device_block);
     gpu_calls.release_pinned(gpu, message->layout.from.base);
     gpu_calls.release_pinned(gpu, message->staging);
@@ -216,7 +216,7 @@ void message_answer(struct message *message)
 {
     *message->wanted = message->status;
     /* Releases [enqueue-answer]. */
-    partix_release(&message->envelope->answered, message->runs);
+    partix_release(&message->envelope->answered, ++message->answers);
 }
 
 void message_close(struct message *message)

@@ -2,9 +2,9 @@
 /*
  * An enqueued message, and its runs in the MPI library.
  *
- * It is a persistent request there. So the library keeps the
- * communicator and the datatype alive, and can repeat the operation for a graph. Of device memory
- * it sees only packed bytes in pinned staging.
+ * It is a persistent request there. So the library keeps the communicator and the datatype alive,
+ * and can repeat the operation for a graph. Of device memory it sees only packed bytes in pinned
+ * staging.
  */
 #ifndef PARTIX_ENQUEUE_MESSAGE_H
 #define PARTIX_ENQUEUE_MESSAGE_H
@@ -22,9 +22,12 @@ struct message_spec {
 };
 
 struct message {
+    /* What the handle points to. It has no partitions and no route, so calls on partitions refuse
+     * it by the checks that they make anyway. */
+    struct partix_request front;
+
     struct office *office;
     struct envelope *envelope;
-    struct comm *comm; /* for errors; NULL if partix does not know it */
     bool sends;
     bool no_peer; /* MPI_PROC_NULL */
     bool replays; /* it is in a graph */
@@ -40,7 +43,7 @@ struct message {
     /* The rest is the helper's. */
     MPI_Request request;
     MPI_Status status; /* of the last run, with its error code */
-    uint64_t due, runs;
+    uint64_t due, runs, answers;
     long holders; /* the handle, streams and graphs */
     bool orphan;  /* it has no holders, and lives until its runs are over */
     LIST_ENTRY(message) all;

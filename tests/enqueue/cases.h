@@ -19,6 +19,7 @@ void huge(void);
 /* order.c */
 void stream_order(void);
 void launch_order(void);
+void starts_ahead(void);
 void status_order(void);
 void independent_streams(void);
 void blocked_driver(void);
@@ -29,6 +30,7 @@ void late_marks(void);
 void bad_arguments(void);
 void bad_requests(void);
 void truncation(void);
+void helper_spares_captures(void);
 void wrong_device(void);
 
 /* resources.c */

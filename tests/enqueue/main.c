@@ -15,6 +15,7 @@ int main(int argc, char **argv)
                                              TEST_CASE(freed_requests),
                                              TEST_CASE(stream_order),
                                              TEST_CASE(launch_order),
+                                             TEST_CASE(starts_ahead),
                                              TEST_CASE(status_order),
                                              TEST_CASE(independent_streams),
                                              TEST_CASE(blocked_driver),
@@ -24,6 +25,7 @@ int main(int argc, char **argv)
                                              TEST_CASE(bad_arguments),
                                              TEST_CASE(bad_requests),
                                              TEST_CASE(truncation),
+                                             TEST_CASE(helper_spares_captures),
                                              TEST_CASE(idle),
                                              TEST_CASE(endurance),
                                              TEST_CASE(huge)};

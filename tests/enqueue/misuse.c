@@ -86,6 +86,8 @@ void bad_requests(void)
     CHECK_ERROR(MPIX_Test(twice, &flag, MPI_STATUS_IGNORE), MPI_ERR_REQUEST, "enqueued message");
     CHECK_ERROR(MPIX_Waitany(2, twice, &flag, MPI_STATUS_IGNORE), MPI_ERR_REQUEST,
                 "enqueued message");
+    CHECK(MPIX_Pready(0, twice[0]) != MPI_SUCCESS);
+    CHECK(MPIX_Parrived(twice, 0, &flag) != MPI_SUCCESS);
     plain_send(&value, 1, MPI_INT, 0);
     CHECK_OK(MPIX_Wait(twice, MPI_STATUS_IGNORE));
     area_download(&area);
@@ -154,6 +156,36 @@ void truncation(void)
         CHECK_OK(MPI_Comm_free(&comm));
         area_close(&area);
     }
+}
+
+static atomic_int mode_in_handler = -1;
+
+static void note_capture_mode(MPI_Comm *comm, int *code, ...)
+{
+    (void)comm, (void)code;
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal;
+    CHECK_CUDA(cudaThreadExchangeStreamCaptureMode(&mode));
+    mode_in_handler = (int)mode;
+    CHECK_CUDA(cudaThreadExchangeStreamCaptureMode(&mode));
+}
+
+/* What MPI calls on the helper thread, here a handler, cannot invalidate the program's capture. */
+void helper_spares_captures(void)
+{
+    MPI_Comm comm;
+    MPI_Errhandler handler;
+    MPIX_Request request;
+    struct area area = area_open(PINNED, ROOM);
+    CHECK_OK(MPI_Comm_dup(MPI_COMM_WORLD, &comm));
+    CHECK_OK(MPI_Comm_create_errhandler(note_capture_mode, &handler));
+    CHECK_OK(MPI_Comm_set_errhandler(comm, handler));
+    CHECK_OK(MPI_Errhandler_free(&handler));
+    receive_too_much(&area, comm, &request, ON_STREAM);
+    CHECK_OK(MPIX_Wait_enqueue(&request, MPI_STATUS_IGNORE, ON_STREAM));
+    synchronize();
+    CHECK_EQ(mode_in_handler, cudaStreamCaptureModeRelaxed);
+    CHECK_OK(MPI_Comm_free(&comm));
+    area_close(&area);
 }
 
 void wrong_device(void)

@@ -57,6 +57,32 @@ void launch_order(void)
     CHECK_CUDA(cudaGraphExecDestroy(graph));
 }
 
+/* Each wait has its status on leaving, also when the starts have run ahead. */
+void starts_ahead(void)
+{
+    enum { LAUNCHES = 20 };
+    int out = 0;
+    MPIX_Request request;
+    MPI_Status status;
+    cudaGraph_t graphs[2];
+    CHECK_OK(MPIX_Isend_enqueue(&out, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &request,
+                                MPIX_QUEUE_CUDA_GRAPH, &graphs[0]));
+    CHECK_OK(MPIX_Wait_enqueue(&request, &status, MPIX_QUEUE_CUDA_GRAPH, &graphs[1]));
+    cudaGraphExec_t start = chain(1, &graphs[0]), wait = chain(1, &graphs[1]);
+    for (int launch = 0; launch < LAUNCHES; launch++)
+        CHECK_CUDA(cudaGraphLaunch(start, stream));
+    for (int launch = 0; launch < LAUNCHES; launch++) {
+        synchronize();
+        test_sleep_us(5000); /* for the helper's naps to grow */
+        status.MPI_ERROR = MPI_ERR_OTHER;
+        CHECK_CUDA(cudaGraphLaunch(wait, stream));
+        synchronize();
+        CHECK_OK(status.MPI_ERROR);
+    }
+    CHECK_CUDA(cudaGraphExecDestroy(start));
+    CHECK_CUDA(cudaGraphExecDestroy(wait));
+}
+
 /* Two waits share a status. The message of the later one arrives first. */
 void status_order(void)
 {
