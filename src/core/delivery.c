@@ -48,13 +48,32 @@ static bool is_whole(const struct trigger *trigger)
     return trigger->completed == link->round;
 }
 
+/* Acquires [help]: the sweep that follows sees the offers. What was asked since then stays. */
+static void clear_help(const struct trigger *trigger, uint64_t asked)
+{
+    __atomic_compare_exchange_n(&trigger_notices(trigger)->help[trigger->request->link.sends],
+                                &asked, 0, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+}
+
+/* What is left from earlier rounds must not be taken for a late mark's. */
+static void drop_old_help(const struct trigger *trigger)
+{
+    uint64_t asked = partix_load(&trigger_notices(trigger)->help[1]);
+    if (asked && asked < trigger->request->link.round)
+        clear_help(trigger, asked);
+}
+
 /* Acquires [help] and [grant]. */
 static bool help_is_due(struct trigger *trigger, bool urgent)
 {
     const struct link *link = &trigger->request->link;
     struct partix_notices *notices = trigger_notices(trigger);
     bool direct = trigger_is_direct(trigger, link->round);
-    if (partix_acquire(&notices->help[link->sends]) != link->round ||
+    uint64_t asked = partix_acquire(&notices->help[link->sends]);
+    /* A mark that has outlasted its round may have overwritten what this round asked for. */
+    bool late =
+        link->sends && asked && asked < link->round && trigger->device->round == link->round;
+    if ((asked != link->round && !late) ||
         (direct && partix_acquire(&notices->granted) < link->round))
         return false;
     uint64_t now = clock_ns();
@@ -64,9 +83,7 @@ static bool help_is_due(struct trigger *trigger, bool urgent)
         return false;
     /* Cleared before the sweep, so a mark that the sweep misses asks again. Kernels may have gone
      * on meanwhile, and what they ask for a later round must stay. */
-    uint64_t asked = link->round;
-    __atomic_compare_exchange_n(&notices->help[link->sends], &asked, 0, false, __ATOMIC_SEQ_CST,
-                                __ATOMIC_SEQ_CST);
+    clear_help(trigger, asked);
     trigger->help_since = 0;
     return true;
 }
@@ -154,6 +171,8 @@ void delivery_brief(struct trigger *trigger)
 {
     const struct link *link = &trigger->request->link;
     struct device *device = trigger->device;
+    if (link->sends && device->round != link->round)
+        drop_old_help(trigger);
     device->round = link->round;
     device->direct = trigger_is_direct(trigger, link->round);
     /* Releases [grant]: the host's accesses to the buffer. */

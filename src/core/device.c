@@ -125,13 +125,18 @@ void device_destroy(struct device *device)
     free(device);
 }
 
-/* The view and the counters, then five words per partition and the layout. */
+/* The view and the counters, then some words per partition and the layout. */
 struct block {
     struct partix_block head;
     uint64_t words[];
 };
 
-static struct partix_view lay_out(const struct device *device, const struct partix_view *shared,
+static uint64_t words_each(const struct device *device)
+{
+    return device->staging && device->request->link.sends ? 8 : 5;
+}
+
+static struct partix_view lay_out(struct device *device, const struct partix_view *shared,
                                   struct block *block)
 {
     uint64_t count = (uint64_t)shared->partitions;
@@ -141,10 +146,15 @@ static struct partix_view lay_out(const struct device *device, const struct part
     view.contributed = block->words + count;
     view.offered = block->words + 4 * count;
     view.copies = device->staging != NULL;
+    if (view.copies && view.sends) {
+        device->handed = block->words + 5 * count;
+        device->direct_claimed = block->words + 6 * count;
+        device->direct_copied = block->words + 7 * count;
+    }
 
     struct partix_buffer payload = {device->payload.base, NULL}, staging = {device->staging, NULL};
     if (device->payload.layout)
-        payload.layout = (const struct partix_layout *)(block->words + 5 * count);
+        payload.layout = (const struct partix_layout *)(block->words + words_each(device) * count);
     uint64_t unit = device->request->link.bytes / count;
     uint64_t pieces = max_u64(1, round_up(unit, PARTIX_PIECE) / PARTIX_PIECE);
     view.staging =
@@ -185,7 +195,8 @@ struct partix_view *device_build_view(struct device *device, const struct partix
     if (!make_room_for_marks(device))
         return NULL;
     const struct partix_layout *layout = device->payload.layout;
-    uint64_t layout_at = sizeof(struct block) + 5 * sizeof(uint64_t) * (uint64_t)shared->partitions;
+    uint64_t layout_at =
+        sizeof(struct block) + words_each(device) * sizeof(uint64_t) * (uint64_t)shared->partitions;
     device->block_size = layout_at + (layout ? layout->footprint : 0);
     char *image = calloc(1, device->block_size);
     struct block *block = image ? gpu_calls.allocate(device->gpu, device->block_size) : NULL;

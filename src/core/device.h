@@ -43,6 +43,11 @@ struct device {
     struct partix_view *view; /* starts a block of device memory; NULL until kernels may use it */
     struct partix_view image; /* of the view */
     uint64_t block_size;
+
+    /* In the block of a send from device memory, per partition. The direct route has counters of
+     * its own, or a late team that stages could draw one of its tickets. */
+    uint64_t *handed, *direct_claimed, *direct_copied;
+
     uint64_t *marks; /* pinned, for the watchdog: the view's `marked`, when it was last read */
 
     /* The rest is under the engine's lock. The lanes write the numbers of finished chores. */

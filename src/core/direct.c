@@ -55,6 +55,8 @@ struct direct_offer *direct_make_offer(const struct device *device, struct parti
                                  .notices = &image->board->notices,
                                  .gpu = device->gpu,
                                  .low = layout ? layout->low : 0};
+    offer.job.claimed = device->direct_claimed;
+    offer.job.copied = device->direct_copied;
     if (!to_self(device)) {
         uint64_t extent = layout ? (uint64_t)(layout->high - layout->low) : link->bytes;
         offer.identity = gpu_calls.identity(device->gpu);

@@ -8,7 +8,7 @@
 
 /* What one side tells the other. The addresses are those of the offering process. */
 struct direct_offer {
-    struct partix_job job; /* its staging job, for the payload and the counters */
+    struct partix_job job; /* its staging job, with a send's counters for this route */
     char *block;
     uint64_t *offered, *granted;
     struct partix_notices *notices;

@@ -91,7 +91,8 @@ bool stream_enqueue_marks(struct partix_request *request, struct range partition
     struct trigger *trigger = request->trigger;
     struct gpu *gpu = gpu_of(request);
     const struct partix_job *job = &trigger->device->image.staging;
-    struct mark_order order = {trigger->kernel_view, partitions.first, partitions.count};
+    struct mark_order order = {trigger->kernel_view, trigger->device->handed, partitions.first,
+                               partitions.count};
     uint64_t threads = (uint64_t)partitions.count;
     unsigned by_thread[2] = {
         (unsigned)min_u64(MARK_BLOCKS, round_up(threads, KERNEL_THREADS) / KERNEL_THREADS), 1};

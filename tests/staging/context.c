@@ -319,16 +319,31 @@ CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph,
     return CUDA_SUCCESS;
 }
 
+static _Thread_local struct launch last_carry;
+static _Thread_local uint64_t carry_arguments[8];
+
+void standin_carry_late(CUstream stream)
+{
+    REQUIRE(last_carry.run, "this thread has launched no carry kernel");
+    stream_launch(stream, &last_carry);
+}
+
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
                         unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
                         unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
                         void **extra)
 {
     REQUIRE(!sharedMemBytes && !extra, "this kind of launch is not modelled");
-    stream_launch(hStream, &(struct launch){f->run,
-                                            kernelParams[0],
-                                            f->size,
-                                            {gridDimX, gridDimY, gridDimZ},
-                                            {blockDimX, blockDimY, blockDimZ}});
+    struct launch launch = {f->run,
+                            kernelParams[0],
+                            f->size,
+                            {gridDimX, gridDimY, gridDimZ},
+                            {blockDimX, blockDimY, blockDimZ}};
+    if (strcmp(f->name, "partix_carry_kernel") == 0) {
+        REQUIRE(f->size <= sizeof carry_arguments, "the carry kernel's argument has grown");
+        last_carry = launch;
+        last_carry.arguments = memcpy(carry_arguments, launch.arguments, f->size);
+    }
+    stream_launch(hStream, &launch);
     return CUDA_SUCCESS;
 }

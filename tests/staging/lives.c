@@ -3,6 +3,7 @@
  * Prequests late, or end badly. It takes the arguments of gpu-cases. */
 #include "gpu/pair.h"
 #include "random/rng.h"
+#include "standin.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -146,6 +147,87 @@ static void without_peer(struct pair *pair)
     }
 }
 
+/* The sender never synchronises, and takes two streams in turn. */
+static void unsynchronised(struct pair *pair)
+{
+    static const enum trigger triggers[] = {TRIGGER_BLOCK, TRIGGER_ENQUEUE, TRIGGER_LEADER,
+                                            TRIGGER_ENQUEUE, TRIGGER_WARP};
+    struct endpoint *sender = pair->ends[SENDER], *receiver = pair->ends[RECEIVER];
+    cudaStream_t streams[2];
+    for (int i = 0; i < 2; i++)
+        CHECK_CUDA(cudaStreamCreateWithFlags(&streams[i], cudaStreamNonBlocking));
+    for (unsigned round = 0; round < 2 * TEST_COUNT(triggers); round++) {
+        if (receiver)
+            endpoint_start(receiver);
+        if (sender) {
+            sender->side.trigger = triggers[round % TEST_COUNT(triggers)];
+            sender->stream = streams[round % 2];
+            endpoint_start(sender);
+            endpoint_launch(sender);
+        }
+        if (receiver) {
+            endpoint_launch(receiver);
+            endpoint_finish(receiver);
+        }
+        if (sender)
+            endpoint_wait(sender);
+    }
+    for (int i = 0; i < 2; i++) {
+        CHECK_CUDA(cudaStreamSynchronize(streams[i]));
+        CHECK_CUDA(cudaStreamDestroy(streams[i]));
+    }
+    if (sender) {
+        sender->stream = gpu.streams[SENDER];
+        endpoint_synchronize(sender);
+        endpoint_check(sender);
+    }
+}
+
+enum tail { TAIL_CARRY, TAIL_HELP };
+
+/* Does what is left of the last round's marks, once the host's marks of this one have landed. */
+static void play_tail(const struct endpoint *sender, enum tail tail)
+{
+    uint64_t *help = sender->prequest.host->board->notices.help;
+    bool direct = strcmp(partix_request_route(sender->request), "gpu-direct") == 0;
+    endpoint_step(sender, "waiting for the host's marks to reach the device");
+    while (direct && partix_load(&help[1]) != sender->round)
+        test_sleep_us(100);
+    test_sleep_us(20000);
+    if (tail == TAIL_CARRY) {
+        standin_carry_late(sender->stream);
+        CHECK_CUDA(cudaStreamSynchronize(sender->stream));
+    } else if (direct) {
+        partix_store(&help[0], sender->round - 1);
+        partix_store(&help[1], sender->round - 1);
+    }
+}
+
+/* Rounds that a stream marks alternate with rounds that the host marks before the receiver starts.
+ */
+static void late_tails(struct pair *pair)
+{
+    struct endpoint *sender = pair->ends[SENDER], *receiver = pair->ends[RECEIVER];
+    for (int cycle = 0; cycle < 3; cycle++) {
+        if (sender)
+            sender->side.trigger = TRIGGER_ENQUEUE;
+        pair_round(pair);
+        if (sender) {
+            sender->side.trigger = TRIGGER_FLAGS;
+            endpoint_start(sender);
+            endpoint_host_calls(sender);
+            play_tail(sender, (enum tail)pair->scenario->argument);
+        }
+        test_barrier();
+        if (receiver) {
+            endpoint_start(receiver);
+            endpoint_finish(receiver);
+        }
+        if (sender)
+            endpoint_finish(sender);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct side block = {.memory = MEMORY_DEVICE, .trigger = TRIGGER_BLOCK};
@@ -156,5 +238,12 @@ int main(int argc, char **argv)
         scenario_run((struct scenario){"leaves", role_names[role], SMALL, block, block,
                                        .body = peer_leaves, .argument = role});
     scenario_run((struct scenario){"no-peer", NULL, SMALL, block, block, .body = without_peer});
+    const struct side nobody = {.memory = MEMORY_DEVICE, .trigger = TRIGGER_NOBODY};
+    scenario_run(
+        (struct scenario){"tails", "streams", MEDIUM, block, block, .body = unsynchronised});
+    scenario_run((struct scenario){"tails", "carry", MEDIUM, block, nobody, .body = late_tails,
+                                   .argument = TAIL_CARRY});
+    scenario_run((struct scenario){"tails", "help", MEDIUM, block, nobody, .body = late_tails,
+                                   .argument = TAIL_HELP});
     return runner_end();
 }

@@ -30,6 +30,9 @@ void context_bind(void);
 CUcontext context_current(void);
 int standin_contexts(void); /* how many have been created */
 
+/* Runs the library's latest carry kernel once more, as blocks do that are scheduled late. */
+void standin_carry_late(CUstream stream);
+
 /* A call holds the driver's one lock. A stalling call first waits for all streams, and so keeps
  * every other thread out of the driver for as long as a kernel spins. CUDA's manual lets an
  * allocation stall too. An H200's do not, and with STANDIN_QUICK_ALLOCATIONS set neither do these.
