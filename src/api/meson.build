@@ -2,6 +2,7 @@ sources += files(
   'comm.c',
   'completion.c',
   'devices.c',
+  'enqueue.c',
   'init.c',
   'memory.c',
   'partitions.c',

@@ -1,5 +1,4 @@
 sources += files(
-  'calls.c',
   'helper.c',
   'message.c',
   'office.c',
