@@ -17,6 +17,9 @@ PARTIX_INLINE int partix_admit(const struct partix_view *view, int partition,
         return partix_refuse(view, PARTIX_MARK_ON_RECEIVE, partition);
     if (partition < 0 || partition >= view->partitions)
         return partix_refuse(view, PARTIX_OUT_OF_RANGE, partition);
+    /* A round without a peer waits for no mark, so it may be over before the kernel has begun. */
+    if (view->no_peer)
+        return state->failed ? MPI_ERR_OTHER : MPI_SUCCESS;
 
     /* While the partition is unmarked in a recent round, that round cannot have completed. The
      * engine clears `recent` after a round in which the host marked some partitions. */
@@ -27,7 +30,7 @@ PARTIX_INLINE int partix_admit(const struct partix_view *view, int partition,
     }
     bool unknown = !state->round;
     if (unknown || (partix_direct_in(view, *state) && *granted < state->round)) {
-        if (partix_update(view, state) && unknown && !view->request && !view->no_peer &&
+        if (partix_update(view, state) && unknown && !view->request &&
             partix_raise(&counters->recent, state->round, PARTIX_GPU) < state->round)
             partix_store(&view->board->cached, state->round);
         *granted = partix_load(&counters->granted);
@@ -74,6 +77,9 @@ PARTIX_INLINE int partix_plan_mark(const struct partix_view *view, int partition
     if (last >= state.round)
         return partix_refuse(view, PARTIX_MARKED_TWICE, partition);
     *round = state.round;
+    /* Releases [offer] to a late block of an enqueued mark, which may draw one of our tickets. */
+    if (!direct && able && at_once && view->staging.pieces > partix_team_pieces(PARTIX_WARP))
+        partix_fence(PARTIX_GPU);
     if (!direct)
         return able ? PARTIX_STAGE : MPI_SUCCESS;
 

@@ -18,8 +18,13 @@
  *
  * When a buffer may be reused. A marked partition must not change until its round has completed:
  * in MPIX_Wait or MPIX_Test, behind MPIX_Pwait_enqueue, or in MPIX_Pnext_round. An arrived
- * partition is the receiver's until the next round starts. Every call of one round must have
- * returned before the next round starts.
+ * partition is the receiver's until the next round starts.
+ *
+ * When the next round may start. MPIX_Wait waits for the message, not for the callers. On a send,
+ * the host may start again at once: a mark that has not returned yet does no harm. On a receive,
+ * all polls must have returned and all readers be done first, so synchronise with their kernel or
+ * enqueue the start behind it. A stream or a kernel starts a round only after all calls of the last
+ * have returned. Free a request and its buffer only after that too.
  *
  * Errors. Misuse returns an MPI error class and fails the request: every Parrived turns true, every
  * wait returns, and the host's Wait reports the cause on both ranks.

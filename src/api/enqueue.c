@@ -295,10 +295,6 @@ int partix_request_free(MPIX_Request *request)
 
 int partix_refuse_messages(const char *call, int count, const MPIX_Request requests[])
 {
-    const struct message *message = first_message(count, requests);
-    return message ? comm_raise(message->front.comm,
-                                error_code(MPI_ERR_REQUEST, call,
-                                           "the request is an enqueued message, which only a Wait, "
-                                           "a Waitall or Request_free takes"))
-                   : MPI_SUCCESS;
+    struct message *message = first_message(count, requests);
+    return message ? refuse_message(call, &message->front) : MPI_SUCCESS;
 }

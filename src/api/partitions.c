@@ -8,6 +8,8 @@ static int check_partition(const char *call, struct partix_request *request, int
 {
     if (partition >= 0 && partition < request->partitions)
         return MPI_SUCCESS;
+    if (!request->partitions)
+        return refuse_message(call, request);
     return REFUSE_AS(call, request, MPI_ERR_ARG, "partition %d is out of range: there are %d",
                      partition, request->partitions);
 }
@@ -17,7 +19,9 @@ int check_marks(const char *call, struct partix_request *request, int low, int h
     if (!request)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
     if (!request->link.sends)
-        return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is a receive");
+        return request->partitions
+                   ? REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is a receive")
+                   : refuse_message(call, request);
     if (low > high)
         return REFUSE_AS(call, request, MPI_ERR_ARG, "low %d is above high %d", low, high);
     return check_partition(call, request, low < 0 ? low : high);
@@ -117,7 +121,7 @@ int MPIX_Parrived_any(MPIX_Request request, int *partition, int *flag)
     *flag = 1;
     *partition = MPI_UNDEFINED;
     if (!request || !request_active(request))
-        return MPI_SUCCESS;
+        return !request || request->partitions ? MPI_SUCCESS : refuse_message(__func__, request);
     *flag = request_arrived_any(request, partition);
     return conclude_poll(__func__, request, *flag);
 }

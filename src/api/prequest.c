@@ -13,6 +13,8 @@ static int create(struct partix_request *request, bool for_cuda, MPIX_Prequest *
     const char *call = "MPIX_Prequest_create";
     if (!request)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
+    if (!request->partitions)
+        return refuse_message(call, request);
     if (!prequest)
         return REFUSE_AS(call, request, MPI_ERR_ARG, "the Prequest pointer is null");
     struct failure failure;

@@ -39,6 +39,13 @@ static inline int check_array(const char *call, int count, const void *array)
     return MPI_SUCCESS;
 }
 
+static inline int refuse_message(const char *call, struct partix_request *request)
+{
+    return REFUSE_AS(call, request, MPI_ERR_REQUEST,
+                     "the request is an enqueued message, which only a Wait, a Waitall or "
+                     "Request_free takes");
+}
+
 /* For marks on partitions `low` to `high`. */
 int check_marks(const char *call, struct partix_request *request, int low, int high);
 

@@ -35,7 +35,11 @@ char *device_for_ucx(const struct device *device)
     const struct link *link = &device->request->link;
     bool suits =
         link->route == &network_route && link->network.may_use_device && link->network.rendezvous;
-    return suits && views == 0 && !device_has_waiters() ? device->payload.base : NULL;
+    if (!suits || views != 0 || device_has_waiters())
+        return NULL;
+    wire.ignore_captures = gpu_calls.ignore_captures;
+    wire.heed_captures = gpu_calls.heed_captures;
+    return device->payload.base;
 }
 
 bool device_failure(struct failure *failure, const char *what, int error)

@@ -21,9 +21,9 @@ struct partix_request {
     /* With a trigger, the trigger's board says which round is active, in place of `active`. */
     _Atomic(struct trigger *) trigger;
     atomic_bool active;
-    bool listed;  /* while MPIX_Startall checks its array */
-    bool no_peer; /* MPI_PROC_NULL */
-    int partitions;
+    bool listed;    /* while MPIX_Startall checks its array */
+    bool no_peer;   /* MPI_PROC_NULL */
+    int partitions; /* 0 only behind the handle of an enqueued message */
 
     /* Per partition. Send: the low byte of the last round in which it was marked. Receive: whether
      * Parrived_any has reported it in round `report_round`. */

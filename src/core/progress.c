@@ -119,8 +119,7 @@ static uint64_t take_turn(struct pace *pace, bool *armed)
     if (caller_polled)
         return min_u64(nap, hurried ? NETWORK_HOLD_NS : CALLER_NAP);
 
-    /* UCX refuses while it has events or sends to work on. */
-    *armed = ucp_worker_arm(wire.worker) == UCS_OK;
+    *armed = wire_arm();
     if (*armed)
         return wire.in_flight || wire.traits.unsignalled ? min_u64(nap, CALLER_NAP) : nap;
     if (wire_progress() || engine_read_letters())

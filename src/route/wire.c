@@ -147,6 +147,17 @@ struct letter *wire_collect(void)
     return letter;
 }
 
+static inline int enter_ucx(void)
+{
+    return UNLIKELY(wire.ignore_captures) ? wire.ignore_captures() : -1;
+}
+
+static inline void leave_ucx(int mode)
+{
+    if (UNLIKELY(mode >= 0))
+        wire.heed_captures(mode);
+}
+
 ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *header,
                            size_t header_size, const void *data, size_t size,
                            const ucp_request_param_t *parameters)
@@ -161,8 +172,10 @@ ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *head
         to->tcp = ucx_goes_by_tcp(to->endpoint);
     }
     wire.in_flight++;
+    int mode = enter_ucx();
     ucs_status_ptr_t operation =
         ucp_am_send_nbx(to->endpoint, channel, header, header_size, data, size, parameters);
+    leave_ucx(mode);
     if (!UCS_PTR_IS_PTR(operation))
         wire.in_flight--;
     return operation;
@@ -176,7 +189,18 @@ void wire_landed(void *operation)
 
 bool wire_progress(void)
 {
-    return ucp_worker_progress(wire.worker) != 0;
+    int mode = enter_ucx();
+    unsigned events = ucp_worker_progress(wire.worker);
+    leave_ucx(mode);
+    return events != 0;
+}
+
+bool wire_arm(void)
+{
+    int mode = enter_ucx();
+    ucs_status_t status = ucp_worker_arm(wire.worker);
+    leave_ucx(mode);
+    return status == UCS_OK;
 }
 
 void wire_listen(enum wire_channel channel, ucp_am_recv_callback_t handler)

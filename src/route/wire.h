@@ -54,6 +54,11 @@ struct wire {
     int wakeup_fd;
     struct ucx_traits traits;
     uint64_t in_flight; /* operations that need the worker to progress */
+
+    /* Those of gpu.h, once UCX has been given device memory. It then calls CUDA on any thread that
+     * enters it, which must not invalidate a graph that the program is capturing. */
+    int (*ignore_captures)(void);
+    void (*heed_captures)(int mode);
 };
 
 extern struct wire wire;
@@ -81,6 +86,9 @@ static inline void wire_heard(int peer)
 
 /* Returns whether anything happened. */
 bool wire_progress(void);
+
+/* Whether UCX's next event will signal wakeup_fd. It refuses while it has work. */
+bool wire_arm(void);
 
 /* Sends as ucp_am_send_nbx does, and counts what stays in flight. The callback calls wire_landed.
  */

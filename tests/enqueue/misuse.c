@@ -71,7 +71,8 @@ void bad_requests(void)
     struct area area = area_open(DEVICE, sizeof(int));
     MPIX_Request twice[2], replayed;
     cudaGraph_t graph;
-    int flag, value = 77;
+    MPIX_Prequest prequest;
+    int flag, partition, value = 77;
     CHECK_OK(MPIX_Irecv_enqueue(area.data, 1, MPI_INT, previous, 0, MPI_COMM_WORLD, &twice[0],
                                 ON_STREAM));
     twice[1] = twice[0];
@@ -86,8 +87,13 @@ void bad_requests(void)
     CHECK_ERROR(MPIX_Test(twice, &flag, MPI_STATUS_IGNORE), MPI_ERR_REQUEST, "enqueued message");
     CHECK_ERROR(MPIX_Waitany(2, twice, &flag, MPI_STATUS_IGNORE), MPI_ERR_REQUEST,
                 "enqueued message");
-    CHECK(MPIX_Pready(0, twice[0]) != MPI_SUCCESS);
-    CHECK(MPIX_Parrived(twice, 0, &flag) != MPI_SUCCESS);
+    CHECK_ERROR(MPIX_Pready(0, twice[0]), MPI_ERR_REQUEST, "enqueued message");
+    CHECK_ERROR(MPIX_Pready_range(0, 0, twice), MPI_ERR_REQUEST, "enqueued message");
+    CHECK_ERROR(MPIX_Parrived(twice, 0, &flag), MPI_ERR_REQUEST, "enqueued message");
+    CHECK_ERROR(MPIX_Parrived_any(twice[0], &partition, &flag), MPI_ERR_REQUEST,
+                "enqueued message");
+    CHECK_ERROR(MPIX_Prequest_create(twice[0], &prequest), MPI_ERR_REQUEST, "enqueued message");
+    CHECK_ERROR(MPIX_Pready_enqueue(0, 0, twice[0], stream), MPI_ERR_REQUEST, "enqueued message");
     plain_send(&value, 1, MPI_INT, 0);
     CHECK_OK(MPIX_Wait(twice, MPI_STATUS_IGNORE));
     area_download(&area);

@@ -143,6 +143,16 @@ static void without_peer(struct pair *pair)
             endpoint_synchronize(end);
             CHECK_OK(MPIX_Wait(&end->request, MPI_STATUS_IGNORE));
         }
+        /* Nothing holds the host's Wait back until the kernel has run. */
+        end->side.enqueues_start = false;
+        for (int round = 0; round < 2; round++) {
+            endpoint_start(end);
+            CHECK_OK(MPIX_Wait(&end->request, MPI_STATUS_IGNORE));
+            struct job job = endpoint_job(end);
+            job.data = NULL;
+            launch_round(&job, end->stream);
+            endpoint_synchronize(end);
+        }
         buffer_check_image(&end->buffer, 0);
     }
 }

@@ -79,6 +79,11 @@ lives = staging_test + {'command': staging_lives, 'args': patient}
 mpi_tests += lives + {'name': 'staging-lives', 'ranks': [1, 2]}
 mpi_tests += lives + {'name': 'staging-lives-indirect', 'env': staged_env}
 
+staging_captures = executable('staging-captures', 'captures.c', export_dynamic: true,
+                              dependencies: [test_support['mpix'], standin, ucx, dl])
+mpi_tests += staging_test + {'name': 'staging-captures', 'command': staging_captures, 'ranks': 1,
+                             'routes': ['tcp']}
+
 halo_run = ['--size', '21x30x37', '--steps', '5', '--repetitions', '1']
 mpi_tests += staging_test + {'name': 'staging-halo', 'command': staging_halo, 'ranks': [1, 2],
                              'args': halo_run + ['--gpu-ranks', '2']}
