@@ -211,7 +211,8 @@ struct plan route_propose(struct link *link, enum route_kind wish, const struct 
     uint64_t window = min_u64(WINDOW_MOST, WINDOW_BYTES / round_cost);
     link->network.window =
         window >= 2 && !link->network.rendezvous && charge(link, window * round_cost) ? window : 0;
-    return (struct plan){.kind = ROUTE_NETWORK, .window = (uint32_t)link->network.window};
+    return (struct plan){
+        .kind = ROUTE_NETWORK, .window = (uint16_t)link->network.window, .last_resort = shared};
 }
 
 enum route_kind route_accept(struct link *link, const struct plan *plan, const struct offer *theirs,
@@ -220,6 +221,7 @@ enum route_kind route_accept(struct link *link, const struct plan *plan, const s
     enum route_kind kind = (enum route_kind)plan->kind;
     learn_shape(link, theirs);
     link->network.window = plan->window;
+    link->network.last_resort = plan->last_resort || kind != ROUTE_NETWORK;
     link->channel_place = plan->channel;
     /* One address for both sides: C orders atomics by address, and a second mapping has another. */
     link->channel =

@@ -18,7 +18,8 @@ struct offer {
 /* The receiver's decision. */
 struct plan {
     int32_t kind; /* an enum route_kind */
-    uint32_t window;
+    uint16_t window;
+    uint16_t last_resort; /* the network, for ranks that could share memory */
     struct shm_place channel;
 };
 

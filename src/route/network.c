@@ -190,11 +190,13 @@ static bool goes_in_bulk(const struct link *link, struct record record)
 }
 
 /* Over TCP a rendezvous costs a round trip, and needs the sender again after Pready has returned.
- * So all but the longest ranges go there at once, in messages that UCX need not reassemble. */
+ * So all but the longest ranges go there at once, in messages that UCX need not reassemble. On one
+ * host a rendezvous calls process_vm_readv, and UCX aborts if that is what has been refused. */
 static void send_bulk(struct link *link, struct record record)
 {
     struct peer *peer = &wire.peers[link->peer];
-    bool cut = !link->network.rendezvous && record.length <= TCP_EAGER_MOST && peer->tcp;
+    bool cut = !link->network.rendezvous &&
+               (link->network.last_resort || (peer->tcp && record.length <= TCP_EAGER_MOST));
     if (cut)
         record.length = min_u64(record.length, TCP_MESSAGE_MOST);
     else if (peer->tcp && record.length >= 2 * TCP_PIECE)

@@ -91,12 +91,10 @@ static ucs_status_t open_context(bool with_segments)
     ucs_status_t status = ucp_config_read("PARTIX", NULL, &config);
     if (status != UCS_OK)
         return status;
-    /* UCX's System V segments are open to the user's group; its POSIX ones are not. Its cma aborts
-     * where process_vm_readv is refused, which is just when a large local message comes this way.
-     */
+    /* UCX's System V segments are open to the user's group; its POSIX ones are not. */
     all_transports = prints(print_config, config, "*UCX_TLS=all");
     if (all_transports)
-        status = ucp_config_modify(config, "TLS", with_segments ? "^sysv,cma" : "^sysv,cma,posix");
+        status = ucp_config_modify(config, "TLS", with_segments ? "^sysv" : "^sysv,posix");
     ucp_params_t parameters = {.field_mask = UCP_PARAM_FIELD_FEATURES,
                                .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
     if (status == UCS_OK)

@@ -286,27 +286,39 @@ bool wire_connect(MPI_Comm world)
     return true;
 }
 
+/* Polls, and returns `waited` plus the time since `*last`. */
+static uint64_t poll_in_drain(uint64_t waited, uint64_t *last)
+{
+    if (waited > settings.peer_timeout_ns)
+        wire_die("its last messages were not delivered within PARTIX_PEER_TIMEOUT");
+    if (!wire_progress())
+        sched_yield();
+    uint64_t gap = clock_ns() - *last;
+    *last += gap;
+    /* A long gap means that the job was suspended. */
+    return waited + min_u64(gap, settings.peer_timeout_ns / 8);
+}
+
 void wire_drain(MPI_Comm world)
 {
+    uint64_t waited = 0, last = clock_ns();
+    /* Sends wait for their endpoint's wire-up, and a flush does not. UCX 1.13 crashes when a flush
+     * reaches a TCP socket right behind the wire-up request. */
+    while (wire.in_flight)
+        waited = poll_in_drain(waited, &last);
     ucp_request_param_t none = {0};
     ucs_status_ptr_t flush = ucp_worker_flush_nbx(wire.worker, &none);
-    MPI_Request barrier = MPI_REQUEST_NULL;
-    uint64_t waited = 0, last = clock_ns();
-    for (int done = 0; !done; sched_yield()) {
-        /* A long gap means that the job was suspended. */
-        uint64_t now = clock_ns();
-        waited += min_u64(now - last, settings.peer_timeout_ns / 8);
-        last = now;
-        wire_progress();
-        if (barrier != MPI_REQUEST_NULL)
-            PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
-        else if (!UCS_PTR_IS_PTR(flush) || ucp_request_check_status(flush) != UCS_INPROGRESS)
-            PMPI_Ibarrier(world, &barrier);
-        else if (waited > settings.peer_timeout_ns)
-            wire_die("its last messages were not delivered within PARTIX_PEER_TIMEOUT");
-    }
+    while (UCS_PTR_IS_PTR(flush) && ucp_request_check_status(flush) == UCS_INPROGRESS)
+        waited = poll_in_drain(waited, &last);
     if (UCS_PTR_IS_PTR(flush))
         ucp_request_free(flush);
+
+    MPI_Request barrier;
+    PMPI_Ibarrier(world, &barrier);
+    for (int done = 0; !done; sched_yield()) {
+        wire_progress();
+        PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
+    }
 }
 
 void wire_close(void)
