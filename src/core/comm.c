@@ -20,6 +20,7 @@ struct comm {
     pthread_mutex_t lock;
     MPI_Comm handle;           /* null before the first comm_acquire, and once freed */
     MPI_Errhandler errhandler; /* the handle's last one, if the record outlived it */
+    atomic_bool freed;         /* for those who must not wait for the lock */
     int rank;
     int peer_count;
 
@@ -69,6 +70,16 @@ static struct comm *create(struct comm_id id)
 static int out_of_memory(const char *call)
 {
     return error_code(MPI_ERR_NO_MEM, call, "no memory for partix's record of the communicator");
+}
+
+void comm_retain(struct comm *comm)
+{
+    atomic_fetch_add_explicit(&comm->references, 1, memory_order_relaxed);
+}
+
+bool comm_is_freed(const struct comm *comm)
+{
+    return atomic_load_explicit(&comm->freed, memory_order_relaxed);
 }
 
 void comm_release(struct comm *comm)
@@ -121,6 +132,7 @@ static int on_delete(MPI_Comm handle, int key, void *value, void *state)
     pthread_mutex_lock(&comm->lock);
     comm->errhandler = errhandler;
     comm->handle = MPI_COMM_NULL;
+    atomic_store_explicit(&comm->freed, true, memory_order_relaxed);
     pthread_mutex_unlock(&comm->lock);
     comm_release(comm);
     return MPI_SUCCESS;
@@ -200,7 +212,7 @@ struct comm *comm_acquire(MPI_Comm handle)
         PMPI_Comm_get_attr(handle, keyval, &comm, &found) != MPI_SUCCESS || !found)
         return NULL;
     free_retired();
-    atomic_fetch_add_explicit(&comm->references, 1, memory_order_relaxed);
+    comm_retain(comm);
 
     pthread_mutex_lock(&comm->lock);
     if (comm->handle == MPI_COMM_NULL) {
@@ -308,7 +320,7 @@ int comm_raise(struct comm *comm, int code)
         return comm_raise_on(MPI_COMM_NULL, code);
 
     /* The handler may free the request that holds the caller's reference. */
-    atomic_fetch_add_explicit(&comm->references, 1, memory_order_relaxed);
+    comm_retain(comm);
     pthread_mutex_lock(&comm->lock);
     if (comm->handle != MPI_COMM_NULL)
         PMPI_Comm_call_errhandler(comm->handle, code);

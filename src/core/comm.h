@@ -17,8 +17,10 @@ struct comm;
 /* A new reference, or NULL for a communicator that partix does not know. */
 struct comm *comm_acquire(MPI_Comm handle);
 
-/* Never calls MPI, so any thread may do it at any time. */
+/* These never call MPI, so any thread may make them at any time. */
+void comm_retain(struct comm *comm);
 void comm_release(struct comm *comm);
+bool comm_is_freed(const struct comm *comm);
 
 struct comm_id comm_id(const struct comm *comm);
 int comm_rank(const struct comm *comm);

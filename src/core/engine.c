@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "core/engine.h"
 
+#include "core/graves.h"
 #include "core/liveness.h"
 #include "core/match.h"
 #include "core/pairing.h"
@@ -122,6 +123,7 @@ void engine_close(void)
         reserve_free(letter);
     }
     match_close();
+    graves_close();
     link_each(destroy, NULL);
     link_close_register();
 }

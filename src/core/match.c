@@ -23,16 +23,29 @@ struct match_entry {
     uint64_t tombstones; /* once buried; more than one only while it has no opposite */
 };
 
+/* The queues of one communicator and sender. */
+struct family {
+    struct table_node node;
+    struct family_name {
+        struct comm_id comm;
+        int64_t world_source;
+    } name;
+    LIST_HEAD(, queue) queues;
+};
+
 /* Only a pair in which both have started or are buried can be decided. So entries are given their
  * opposites just as far as such a pair may lie, and a skipped tombstone has few to take away. */
 struct queue {
     struct table_node node;
     struct match_key key;
+    struct family *family;
+    LIST_ENTRY(queue) sibling;
     TAILQ_HEAD(side, match_entry) sides[2];
     struct match_entry *unopposed[2]; /* the first of each side */
     size_t decided[2];                /* unopposed entries that have started or are buried */
 };
 
+static struct table families = {.key_size = sizeof(struct family_name)};
 static struct table queues = {.key_size = sizeof(struct match_key)};
 static struct table sends = {.key_size = sizeof(struct send_name)};
 
@@ -54,12 +67,25 @@ static struct side *list_of(const struct match_entry *entry)
     return &entry->queue->sides[side_of(entry)];
 }
 
+static struct family *family_for(const struct match_key *key)
+{
+    struct family_name name = {key->comm, key->world_source};
+    struct family *family = table_find(&families, &name);
+    if (!family) {
+        family = allocate(sizeof *family);
+        *family = (struct family){.name = name};
+        table_add(&families, &family->node);
+    }
+    return family;
+}
+
 static struct queue *queue_for(const struct match_key *key)
 {
     struct queue *queue = table_find(&queues, key);
     if (!queue) {
         queue = allocate(sizeof *queue);
-        *queue = (struct queue){.key = *key};
+        *queue = (struct queue){.key = *key, .family = family_for(key)};
+        LIST_INSERT_HEAD(&queue->family->queues, queue, sibling);
         TAILQ_INIT(&queue->sides[RECEIVES]);
         TAILQ_INIT(&queue->sides[SENDS]);
         table_add(&queues, &queue->node);
@@ -69,10 +95,15 @@ static struct queue *queue_for(const struct match_key *key)
 
 static void drop_if_empty(struct queue *queue)
 {
-    if (TAILQ_EMPTY(&queue->sides[RECEIVES]) && TAILQ_EMPTY(&queue->sides[SENDS])) {
-        table_remove(&queues, &queue->node);
-        reserve_free(queue);
+    if (!TAILQ_EMPTY(&queue->sides[RECEIVES]) || !TAILQ_EMPTY(&queue->sides[SENDS]))
+        return;
+    LIST_REMOVE(queue, sibling);
+    if (LIST_EMPTY(&queue->family->queues)) {
+        table_remove(&families, &queue->family->node);
+        reserve_free(queue->family);
     }
+    table_remove(&queues, &queue->node);
+    reserve_free(queue);
 }
 
 static bool is_decided(const struct match_entry *entry)
@@ -227,6 +258,32 @@ void match_bury(struct match_entry *entry, match_handler *matched)
     resolve(entry, matched);
 }
 
+static void forget_side(struct queue *queue, int side)
+{
+    struct match_entry *first = TAILQ_FIRST(&queue->sides[side]), *entry = first;
+    while (entry && entry->tombstones)
+        entry = TAILQ_NEXT(entry, order);
+    if (!first || entry)
+        return;
+    if (first->opposite) {
+        leave_unopposed(first->opposite);
+        leave_unopposed(first);
+    }
+    while (queue->unopposed[side])
+        discard(take_unopposed(queue, side));
+    drop_if_empty(queue);
+}
+
+void match_forget(struct comm_id comm, int world_source, bool of_sends)
+{
+    struct family *family = table_find(&families, &(struct family_name){comm, world_source});
+    for (struct queue *queue = family ? LIST_FIRST(&family->queues) : NULL, *next; queue;
+         queue = next) {
+        next = LIST_NEXT(queue, sibling);
+        forget_side(queue, of_sends ? SENDS : RECEIVES);
+    }
+}
+
 /* Gives an opposite to all that can have one, which decides nothing. Returns the first without. */
 static const struct match_entry *face_all(struct queue *queue)
 {
@@ -288,4 +345,5 @@ void match_close(void)
 {
     table_clear(&sends, NULL);
     table_clear(&queues, free_queue);
+    table_clear(&families, reserve_free);
 }

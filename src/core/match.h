@@ -25,6 +25,10 @@ struct match_entry *match_find_send(int world_source, uint64_t send_id);
 void match_start(struct match_entry *entry, void *owner, match_handler *matched);
 void match_bury(struct match_entry *entry, match_handler *matched);
 
+/* No more sends, or no more receives, will be added for this communicator and sender. Drops that
+ * side's tombstones for each tag on which it has nothing else. */
+void match_forget(struct comm_id comm, int world_source, bool of_sends);
+
 /* What keeps an entry that has started from its match. */
 struct match_prospect {
     enum { MATCH_MADE, MATCH_NO_INIT, MATCH_NOT_STARTED } state;

@@ -10,6 +10,7 @@ sources += files(
   'direct.c',
   'engine.c',
   'liveness.c',
+  'graves.c',
   'inspection.c',
   'match.c',
   'pairing.c',

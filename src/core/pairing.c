@@ -4,6 +4,7 @@
  *
  *   > INIT       at Psend_init: takes a place in the receiving rank's match order
  *   > WITHDRAW   freed without a Start
+ *   > FORGET     the communicator of such sends has been freed
  *   > OFFER      at the first Start: describes the buffer
  *   < PROPOSE    both have started: the receiver's buffer, and its choice of route
  *   > CONFIRM    the route, which is the network if the sender could not set up the proposed one
@@ -12,6 +13,7 @@
  */
 #include "core/pairing.h"
 
+#include "core/graves.h"
 #include "core/match.h"
 #include "core/show.h"
 #include "route/choose.h"
@@ -119,6 +121,15 @@ void pairing_offer(struct partix_request *request)
         match_start(request->entry, request, on_match);
 }
 
+static void forget(struct comm_id comm, int peer, bool sends)
+{
+    struct envelope envelope = {.kind = LETTER_FORGET};
+    if (sends)
+        wire_post(peer, &envelope, sizeof envelope, &comm, sizeof comm);
+    else
+        match_forget(comm, peer, false);
+}
+
 bool pairing_close(struct partix_request *request)
 {
     struct link *link = &request->link;
@@ -129,6 +140,8 @@ bool pairing_close(struct partix_request *request)
             pairing_post(request, LETTER_WITHDRAW, 0, NULL, 0);
         else
             match_bury(request->entry, on_match);
+        graves_add(request);
+        graves_tend(forget);
         return true;
     }
     /* A request that failed before it was matched stays, to pass the failure on. */
@@ -187,6 +200,8 @@ struct partix_request *pairing_read(struct letter *letter)
     }
     if (envelope->kind == LETTER_INIT) {
         match_add((const void *)(envelope + 1), envelope->from);
+    } else if (envelope->kind == LETTER_FORGET) {
+        match_forget(*(const struct comm_id *)(envelope + 1), letter->peer, true);
     } else if (envelope->kind == LETTER_WITHDRAW) {
         match_bury(match_find_send(letter->peer, envelope->from), on_match);
     } else {

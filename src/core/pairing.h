@@ -12,6 +12,7 @@
 enum letter_kind {
     LETTER_INIT,
     LETTER_WITHDRAW,
+    LETTER_FORGET,
     LETTER_OFFER,
     LETTER_PROPOSE,
     LETTER_CONFIRM,

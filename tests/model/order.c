@@ -110,6 +110,8 @@ static void the_code_follows_the_rule(void)
             int kind = rng_below(&rng, 8) < lead ? SENDS : RECEIVES, made = sides[kind].made;
             if (made < INITS && (!made || rng_one_in(&rng, 3)))
                 add(kind);
+            else if (made == INITS && rng_one_in(&rng, 4)) /* which must change no match */
+                match_forget((struct comm_id){{0}}, 0, kind == SENDS);
             else
                 decide(kind, rng_below(&rng, made), rng_below(&rng, 8) < burials[kind]);
         }

@@ -54,7 +54,7 @@ static long run(int cycles, struct plan plan)
 {
     unsigned char *buffer = test_alloc(SIZE);
     int length = cycles / STRETCHES, growing = 0;
-    bool keeps = plan.ranks != BOTH && (plan.new_comms || !plan.tags) && test_rank == 1;
+    bool keeps = plan.ranks != BOTH && !plan.tags && test_rank == 1;
     long allowed = keeps ? KEPT_FOR_A_KEY : 0, first = 0, growth = 0, heap = 0;
     for (int stretch = 0; stretch < STRETCHES; stretch++) {
         for (int i = 0; i < length; i++)
@@ -119,6 +119,11 @@ static long sender_alone_on_new_comms(int cycles)
     return run(cycles, (struct plan){SENDER, .tags = 1, .new_comms = true});
 }
 
+static long receiver_alone_on_new_comms(int cycles)
+{
+    return run(cycles, (struct plan){RECEIVER, .tags = 1, .new_comms = true});
+}
+
 static long receiver_alone_on_new_tags(int cycles)
 {
     return run(cycles, (struct plan){RECEIVER, .tags = 0});
@@ -136,6 +141,7 @@ int main(int argc, char **argv)
         SCALE_CASE(sender_alone, CYCLES),
         SCALE_CASE(receiver_alone, CYCLES),
         SCALE_CASE(sender_alone_on_new_comms, CYCLES),
+        SCALE_CASE(receiver_alone_on_new_comms, CYCLES),
         SCALE_CASE(receiver_alone_on_new_tags, CYCLES),
     };
     return scale_main(argc, argv, "growth in bytes", cases, TEST_COUNT(cases));
