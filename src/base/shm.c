@@ -17,6 +17,7 @@
 
 /* Free slabs that are kept, so that init/free cycles make no system calls. */
 #define IDLE_LIMIT (16 * MIB)
+#define KEPT_MOST MIB /* of a peer's slab whose mapping is kept likewise */
 
 static struct {
     pthread_mutex_t mutex;
@@ -118,11 +119,6 @@ bool shm_free(void *block)
     return true;
 }
 
-void shm_trim(void)
-{
-    heap_trim(&shared, 0);
-}
-
 struct shm_place shm_locate(const void *address, uint64_t size)
 {
     struct slab slab;
@@ -158,6 +154,11 @@ struct attachment {
 
 static void *attachments;
 
+/* The last small ones that fell out of use, each as one user. Mapping anew would be most of the
+ * cost of setting up a pair. */
+static struct attachment *kept[8];
+static unsigned next_kept;
+
 static int compare_slabs(const void *left, const void *right)
 {
     const struct shm_place *a = left, *b = right;
@@ -188,14 +189,34 @@ void *shm_attach(const struct shm_place *place)
     return (*found)->base + place->offset;
 }
 
+static void drop_user(struct attachment *attachment)
+{
+    if (attachment && --attachment->users == 0) {
+        tdelete(attachment, &attachments, compare_slabs);
+        munmap(attachment->base, attachment->place.slab_size);
+        free(attachment);
+    }
+}
+
 void shm_detach(const struct shm_place *place)
 {
     struct attachment *attachment = *(void **)tfind(place, &attachments, compare_slabs);
-    if (--attachment->users == 0) {
-        tdelete(place, &attachments, compare_slabs);
-        munmap(attachment->base, place->slab_size);
-        free(attachment);
+    if (attachment->users == 1 && place->slab_size <= KEPT_MOST) {
+        struct attachment **seat = &kept[next_kept++ % LENGTH(kept)];
+        drop_user(*seat);
+        *seat = attachment;
+    } else {
+        drop_user(attachment);
     }
+}
+
+void shm_trim(void)
+{
+    for (size_t i = 0; i < LENGTH(kept); i++) {
+        drop_user(kept[i]);
+        kept[i] = NULL;
+    }
+    heap_trim(&shared, 0);
 }
 
 void *shm_map_page(const struct shm_place *place)

@@ -22,7 +22,7 @@ void *shm_alloc(uint64_t size);
 /* False for a pointer that did not come from shm_alloc. */
 bool shm_free(void *block);
 
-/* Gives back what shm_free has kept for reuse. */
+/* Gives back what shm_free and shm_detach have kept for reuse. Serialised with the latter. */
 void shm_trim(void);
 
 /* The place of `size` bytes at `address`, if all of them are shared. */
