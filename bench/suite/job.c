@@ -91,7 +91,8 @@ void job_start(int *argc, char ***argv, bool thread_multiple)
     MPI_Init_thread(argc, argv, wanted, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &job.ranks);
-    setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
+    static char line[BUFSIZ]; /* given none, a stream that MPI has unbuffered stays so */
+    setvbuf(stdout, line, _IOLBF, sizeof line);
     if (provided < wanted)
         job_refuse(EXIT_USAGE, "--threads needs MPI_THREAD_MULTIPLE, which this MPI library lacks");
     catch_failures();

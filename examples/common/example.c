@@ -10,7 +10,8 @@ int example_init(int *argc, char ***argv)
     int rank;
     MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
+    static char line[BUFSIZ]; /* given none, a stream that MPI has unbuffered stays so */
+    setvbuf(stdout, line, _IOLBF, sizeof line);
     return rank;
 }
 

@@ -120,7 +120,8 @@ int main(int argc, char **argv)
     char **stances = argv + 2 + unseen;
     int ranks = test_size = argc - 1 - unseen;
     int *hidden_rank = unseen ? hide_from_launcher() : NULL;
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    static char line[BUFSIZ]; /* given none, a stream that MPI has unbuffered stays so */
+    setvbuf(stdout, line, _IOLBF, sizeof line);
     /* Hydra sends this in place of cleaning up. */
     signal(SIGUSR1, SIG_IGN);
 

@@ -19,7 +19,8 @@ void alone_begin(void)
     CHECK_OK(MPI_Comm_size(MPI_COMM_WORLD, &test_size));
     CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN));
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    static char line[BUFSIZ]; /* given none, a stream that MPI has unbuffered stays so */
+    setvbuf(stdout, line, _IOLBF, sizeof line);
 
     static char message[1 << 16];
     for (int root = 0; root < test_size; root++)
