@@ -45,11 +45,6 @@ static inline int complete(const char *call, struct partix_request *request, MPI
     return code;
 }
 
-static MPI_Status *status_at(MPI_Status *statuses, int index)
-{
-    return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[index];
-}
-
 /* The first failure among several completions. */
 struct verdict {
     struct partix_request *request;

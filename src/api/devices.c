@@ -113,9 +113,7 @@ int partix_bind_device(MPI_Comm comm, int *device, MPI_Comm *sharers)
 {
     int inter = 0, rank, turn, neighbours;
     if (!runtime_running())
-        return comm_raise_on(comm, error_code(MPI_ERR_OTHER, __func__,
-                                              "partix is not running; link it before MPI, and "
-                                              "call MPI_Init first"));
+        return comm_raise_on(comm, not_running_code(__func__));
     if (comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter)
         return comm_raise_on(comm,
                              error_code(MPI_ERR_COMM, __func__, "it takes an intracommunicator"));

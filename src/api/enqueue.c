@@ -17,11 +17,6 @@ static struct comm *comm_of(MPIX_Request request)
     return request ? request->comm : NULL;
 }
 
-static MPI_Status *status_at(MPI_Status *statuses, int index)
-{
-    return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[index];
-}
-
 static MPI_Status *as_array(MPI_Status *status)
 {
     return status == MPI_STATUS_IGNORE ? MPI_STATUSES_IGNORE : status;
@@ -39,8 +34,7 @@ static int open_queue(const char *call, int qtype, void *where, struct queue *qu
 {
     *queue = (struct queue){0};
     if (!runtime_running())
-        return error_code(MPI_ERR_OTHER, call,
-                          "partix is not running; link it before MPI, or call MPIX_Init");
+        return not_running_code(call);
     int level;
     PMPI_Query_thread(&level);
     if (level < MPI_THREAD_MULTIPLE)

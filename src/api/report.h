@@ -30,6 +30,17 @@ static inline int report_failure(const char *call, struct partix_request *reques
     return comm_raise(request->comm, failure_code(call, &request->link.failure));
 }
 
+static inline int not_running_code(const char *call)
+{
+    return error_code(MPI_ERR_OTHER, call,
+                      "partix is not running; link it before MPI, or call MPIX_Init");
+}
+
+static inline MPI_Status *status_at(MPI_Status *statuses, int index)
+{
+    return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[index];
+}
+
 static inline int check_array(const char *call, int count, const void *array)
 {
     if (count < 0)
