@@ -84,7 +84,12 @@ class Patterns(Base):
         return rows
 
     def test_every_pattern_and_method(self) -> None:
-        rows = self.check(PATTERNS, METHODS, "-c 7x1001 --rewrite --order shuffled", 2)
+        options, methods = "-c 7x1001 --rewrite --order shuffled", METHODS
+        # Open MPI's own partitioned calls sometimes hang in the one-way patterns.
+        if "--mca" in LAUNCHER:
+            self.check(["pingpong", "exchange"], METHODS, options, 2)
+            methods = [method for method in METHODS if method != "library"]
+        rows = self.check(PATTERNS, methods, options, 2)
         whole = [row for row in rows if (row["pattern"], row["method"]) == ("first", "isend")]
         self.assertEqual(whole[0]["early_percent"], "0")
 

@@ -125,6 +125,11 @@ static void receive_too_much(const struct area *area, MPI_Comm comm, MPIX_Reques
 
 void truncation(void)
 {
+#ifdef OPEN_MPI
+    /* It reports none for a send to oneself that finds its receive posted. */
+    if (test_size == 1)
+        return;
+#endif
     for (enum kind kind = PINNED; kind <= DEVICE; kind++) {
         MPI_Comm comm = counting_comm();
         struct area area = area_open(kind, 2 * ROOM);

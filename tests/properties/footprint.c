@@ -74,7 +74,10 @@ static void freed_requests_leave_nothing(void)
         free_all(&side, 1);
     }
     side_settle();
-    long each = (memory_in_use() - before) / CYCLES;
+    /* Over both ranks, since a page's share moves between them as one maps or unmaps it. */
+    long growth = memory_in_use() - before;
+    CHECK_OK(MPI_Allreduce(MPI_IN_PLACE, &growth, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD));
+    long each = growth / CYCLES;
     CHECK_MSG(each < 64, "each cycle left %ld bytes", each);
     test_free(buffer);
 }
