@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Wraps MPI's start. MPI_Finalize needs no wrapper: see startup.c. */
+/* Wraps MPI's start and end. */
 #include "api/startup.h"
 #include "api/wrapper.h"
 
@@ -16,3 +16,10 @@ PARTIX_API int MPI_Init_thread(int *argc, char ***argv, int required, int *provi
     return code != MPI_SUCCESS ? code : partix_start(__func__);
 }
 ALSO_PMPI(MPI_Init_thread);
+
+PARTIX_API int MPI_Finalize(void)
+{
+    partix_before_finalize();
+    return LIBRARY(MPI_Finalize)();
+}
+ALSO_PMPI(MPI_Finalize);

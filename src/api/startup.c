@@ -84,6 +84,12 @@ int partix_start(const char *call)
     return code != MPI_SUCCESS ? code : PMPI_Comm_set_attr(MPI_COMM_SELF, stop_keyval, NULL);
 }
 
+void partix_before_finalize(void)
+{
+    if (runtime_running())
+        enqueue_stop();
+}
+
 int MPIX_Init(void)
 {
     if (runtime_running())

@@ -8,4 +8,8 @@
  * its errors. Exported for libpartix-mpi.so, which has its own copy of the wrappers. */
 PARTIX_API int partix_start(const char *call);
 
+/* Ends the one thread that calls MPI. That cannot wait until partix stops: MPICH turns its locks
+ * off as soon as MPI_Finalize begins. Exported likewise. */
+PARTIX_API void partix_before_finalize(void);
+
 #endif

@@ -36,8 +36,24 @@ static void start_nothing(MPIX_Request *request, int qtype, void *queue)
                                 queue));
 }
 
+/* MPI_Finalize calls this first of all. A thread that has been joined may linger in /proc. */
+static int expect_no_helper(MPI_Comm self, int key, void *value, void *state)
+{
+    (void)self, (void)key, (void)value, (void)state;
+    for (int tries = 0; helper_switches() >= 0; tries++) {
+        CHECK_MSG(tries < 1000, "the helper may call MPI during MPI_Finalize");
+        test_sleep_us(10000);
+    }
+    return MPI_SUCCESS;
+}
+
 void lazy_thread(void)
 {
+    int key;
+    CHECK_OK(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, expect_no_helper, &key, NULL));
+    CHECK_OK(MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL));
+    CHECK_OK(MPI_Comm_free_keyval(&key));
+
     MPIX_Request request;
     CHECK_EQ(helper_switches(), -1);
     start_nothing(&request, ON_STREAM);
