@@ -37,10 +37,12 @@ endforeach
 
 # Label, route, what a rank must print, the launcher's flags, fate, stances.
 foreach run : losses
+  # UCX's cma ends the job too, but by an abort, which these tests take for a crash.
+  transports = run[0] == 'kill' and run[1] == 'network' ? {'PARTIX_UCX_TLS': '^sysv,cma'} : {}
   test('faults-loss.@0@.@1@'.format(run[1], run[0]), ends, suite: 'faults', timeout: 90,
        args: [run[2], mpi_launcher, run[3], '-n', (run[5].length() + 1).to_string(), '--', loss,
               run[4], run[5]],
-       env: mpi_env + route_env[run[1]] + loss_env)
+       env: mpi_env + route_env[run[1]] + loss_env + transports)
 endforeach
 
 foreach route : ['auto', 'tcp']
