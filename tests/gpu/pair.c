@@ -57,22 +57,41 @@ static bool direct_capable(const struct side *side)
     return side->memory == MEMORY_DEVICE && side->trigger != TRIGGER_HOST && !side->enqueues_wait;
 }
 
-static void check_route(const struct scenario *scenario, const struct endpoint *end)
+static bool direct_allowed(void)
 {
     const char *setting = getenv("PARTIX_GPU_DIRECT");
-    bool allowed = !setting || strcmp(setting, "off") != 0;
-    bool direct = strcmp(end->route, "gpu-direct") == 0;
-    const char *expected = NULL;
+    return !setting || strcmp(setting, "off") != 0;
+}
 
+/* The route that the end should be on and is not, or NULL. */
+static const char *missed_route(const struct scenario *scenario, const struct endpoint *end)
+{
+    const char *expected = NULL;
     if (test_route_is("tcp") && scenario->bytes > 0)
         expected = "network";
-    else if (allowed && one_gpu && test_route_is("auto") && scenario->bytes > 0 &&
+    else if (direct_allowed() && one_gpu && test_route_is("auto") && scenario->bytes > 0 &&
              direct_capable(&scenario->send) && direct_capable(&scenario->receive))
         expected = "gpu-direct";
-    if (expected && strcmp(end->route, expected) != 0)
+    return expected && strcmp(end->route, expected) != 0 ? expected : NULL;
+}
+
+static void check_route(const struct scenario *scenario, const struct endpoint *end)
+{
+    const char *expected = missed_route(scenario, end);
+    if (expected)
         case_fail("the %s's route is %s, not %s", role_names[end->role], end->route, expected);
-    if (direct && !allowed)
+    if (strcmp(end->route, "gpu-direct") == 0 && !direct_allowed())
         case_fail("the route is gpu-direct although PARTIX_GPU_DIRECT is off");
+}
+
+/* Collective. Quick rounds can outrun the letters that move a pair to the direct route. */
+static bool move_is_late(const struct pair *pair)
+{
+    int late = 0;
+    for (int role = 0; role < ROLES; role++)
+        late |= pair->ends[role] && missed_route(pair->scenario, pair->ends[role]);
+    CHECK_OK(MPI_Allreduce(MPI_IN_PLACE, &late, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD));
+    return late;
 }
 
 void pair_settle(struct pair *pair)
@@ -82,6 +101,10 @@ void pair_settle(struct pair *pair)
         barrier("between rounds");
     }
     pair_round(pair);
+    for (int extra = 0; extra < 20 && move_is_late(pair); extra++) {
+        test_sleep_us(5000);
+        pair_round(pair);
+    }
     for (int role = 0; role < ROLES; role++)
         if (pair->ends[role])
             check_route(pair->scenario, pair->ends[role]);
