@@ -3,7 +3,16 @@ have_cuda = nvcc.found()
 
 if have_cuda
   assert(get_option('gpu_arch') != [], 'gpu_arch needs a compute capability, such as 90')
-  cuda_root = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+
+  # The nvcc on PATH is often a wrapper, so only its own word says where the toolkit is. A toolkit
+  # that is spread over the system's directories names no TOP.
+  nvcc_paths = {}
+  foreach line : run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null',
+                             check: true).stderr().split('\n')
+    nvcc_paths += {line.split('=')[0].substring(3): line.split('=')[-1]}
+  endforeach
+  cuda_root = run_command('realpath', nvcc_paths.get('TOP', '/usr'), check: true).stdout().strip()
+  bin2c = find_program(nvcc_paths['_HERE_'] / 'bin2c', 'bin2c')
   cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
 
   nvcc_args = ['-O3', '-lineinfo', '-DMPICH_SKIP_MPICXX', '-DOMPI_SKIP_MPICXX',
@@ -37,8 +46,8 @@ if have_cuda
                          command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-fatbin', '@INPUT@',
                                    '-o', '@OUTPUT@'])
   embedded = custom_target('kernels.c', input: fatbin, output: 'kernels.c', capture: true,
-                           command: [cuda_root / 'bin' / 'bin2c', '--const', '--type', 'longlong',
-                                     '--name', 'partix_kernels', '@INPUT@'])
+                           command: [bin2c, '--const', '--type', 'longlong', '--name',
+                                     'partix_kernels', '@INPUT@'])
   gpu_sources = [files('context.c', 'driver.c', 'list.c', 'trail.c'), embedded]
   gpu_dependencies = [cuda_headers]
 else

@@ -20,6 +20,8 @@ COMPILER = "aarch64-linux-gnu-gcc"
 
 # Grace has at least these instructions. Higher optimisation merges the code of different lines.
 FLAGS = ["-march=armv8.5-a", "-std=c11", "-O1", "-g1", "-Wall", "-Wextra", "-Werror", "-S", "-o-"]
+# Meson leaves out what the native compiler searches by itself, and this one does not.
+FLAGS += ["-idirafter", "/usr/local/include"]
 
 INSTRUCTIONS = {
     "acquire": re.compile(r"\t(ldar|ldapu?r|(swp|cas|ldadd|ldset|ldclr)al?)[bh]?\t"),
