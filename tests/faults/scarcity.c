@@ -3,9 +3,9 @@
 
 #include "faults/caller.h"
 #include "properties/process.h"
+#include "support/interpose.h"
 #include "support/test.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
 #include <pthread.h>
@@ -38,7 +38,6 @@ static bool lasts, struck;
 static _Thread_local void *client;
 
 #define CALLER() (CALLED_BY_PARTIX() ? __builtin_return_address(0) : client)
-#define NEXT(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
 void scarcity_begin(long nth, bool lasting)
 {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A ring over several hosts: the routes that it takes, and the connections that it needs. */
 #include "faults/caller.h"
+#include "support/interpose.h"
 #include "support/side.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <ucp/api/ucp.h>
@@ -15,10 +15,8 @@ static atomic_int endpoints;
 
 ucs_status_t ucp_ep_create(ucp_worker_h worker, const ucp_ep_params_t *params, ucp_ep_h *ep_p)
 {
-    ucs_status_t (*create)(ucp_worker_h, const ucp_ep_params_t *, ucp_ep_h *);
-    *(void **)&create = dlsym(RTLD_NEXT, "ucp_ep_create");
     endpoints += CALLED_BY_PARTIX();
-    return create(worker, params, ep_p);
+    return NEXT(ucp_ep_create)(worker, params, ep_p);
 }
 
 static bool is_on_this_host(int rank, int from)

@@ -2,9 +2,9 @@
 /* While UCX refuses to arm its wake-up descriptor, no message can wake the progress thread, so its
  * naps must stay short. This program makes UCX refuse, and reads the time-outs that are asked for.
  */
+#include "support/interpose.h"
 #include "support/side.h"
 
-#include <dlfcn.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <ucp/api/ucp.h>
@@ -17,9 +17,7 @@ static _Thread_local bool deaf;
 
 ucs_status_t ucp_worker_arm(ucp_worker_h worker)
 {
-    ucs_status_t (*arm)(ucp_worker_h);
-    *(void **)&arm = dlsym(RTLD_NEXT, "ucp_worker_arm");
-    ucs_status_t status = refusing ? UCS_ERR_BUSY : arm(worker);
+    ucs_status_t status = refusing ? UCS_ERR_BUSY : NEXT(ucp_worker_arm)(worker);
     deaf = status != UCS_OK;
     return status;
 }
@@ -31,9 +29,7 @@ int ppoll(struct pollfd *events, nfds_t count, const struct timespec *limit, con
                   "the progress thread takes a long nap that no message can end");
         deaf_naps++;
     }
-    int (*wait)(struct pollfd *, nfds_t, const struct timespec *, const sigset_t *);
-    *(void **)&wait = dlsym(RTLD_NEXT, "ppoll");
-    return wait(events, count, limit, mask);
+    return NEXT(ppoll)(events, count, limit, mask);
 }
 
 static void naps_are_short_while_ucx_cannot_wake_the_thread(void)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A rank connects only to ranks that it has pairs with, and closes its UCX context. */
+#include "support/interpose.h"
 #include "support/side.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <ucp/api/ucp.h>
@@ -17,12 +17,11 @@ static bool is_in_partix(const void *code)
 }
 
 #define CALLED_BY_PARTIX() is_in_partix(__builtin_return_address(0))
-#define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
 
 ucs_status_t ucp_ep_create(ucp_worker_h worker, const ucp_ep_params_t *params, ucp_ep_h *ep_p)
 {
     endpoints += CALLED_BY_PARTIX();
-    return REAL(ucp_ep_create)(worker, params, ep_p);
+    return NEXT(ucp_ep_create)(worker, params, ep_p);
 }
 
 /* UCX keeps a list of its contexts, so LeakSanitizer would not see one left open. */
@@ -31,13 +30,13 @@ ucs_status_t ucp_init_version(unsigned api_major_version, unsigned api_minor_ver
                               ucp_context_h *context_p)
 {
     contexts += CALLED_BY_PARTIX();
-    return REAL(ucp_init_version)(api_major_version, api_minor_version, params, config, context_p);
+    return NEXT(ucp_init_version)(api_major_version, api_minor_version, params, config, context_p);
 }
 
 void ucp_cleanup(ucp_context_h context_p)
 {
     contexts -= CALLED_BY_PARTIX();
-    REAL(ucp_cleanup)(context_p);
+    NEXT(ucp_cleanup)(context_p);
 }
 
 /* Rank 0 sends to ranks 1 and 2, twice to each. The others have no pair. */

@@ -2,14 +2,11 @@
 /* Once UCX has device memory, no thread enters it in a mode that could invalidate a capture. This
  * program makes UCX claim CUDA support, and watches the polls of a round in which nothing moves. */
 #include "gpu/kernels.h"
+#include "support/interpose.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <ucp/api/ucp.h>
-
-#define INTERPOSE __attribute__((visibility("default")))
-#define NEXT(name) (__extension__(__typeof__(name) *) dlsym(RTLD_NEXT, #name))
 
 enum { BYTES = 1 << 20 };
 

@@ -79,6 +79,11 @@ lives = staging_test + {'command': staging_lives, 'args': patient}
 mpi_tests += lives + {'name': 'staging-lives', 'ranks': [1, 2]}
 mpi_tests += lives + {'name': 'staging-lives-indirect', 'env': staged_env}
 
+staging_successor = executable('staging-successor', 'successor.c', objects: gpu_objects,
+                               export_dynamic: true, dependencies: [gpu_harness, ucx, dl])
+mpi_tests += staging_test + {'name': 'staging-successor', 'command': staging_successor,
+                             'args': patient}
+
 staging_captures = executable('staging-captures', 'captures.c', export_dynamic: true,
                               dependencies: [test_support['mpix'], standin, ucx, dl])
 mpi_tests += staging_test + {'name': 'staging-captures', 'command': staging_captures, 'ranks': 1,

@@ -1,4 +1,4 @@
-witness = shared_module('witness', 'witness.c',
+witness = shared_module('witness', 'witness.c', include_directories: test_include,
                         dependencies: [partix_dep.partial_dependency(compile_args: true, includes: true), dl])
 plain = executable('plain', 'plain.c', dependencies: mpi)
 preload = 'LD_PRELOAD=@0@:@1@'.format(witness.full_path(), libpartix_mpi.full_path())

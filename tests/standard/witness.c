@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Preloaded into a program, makes it fail unless partix has served a receive. Right results alone
  * would not show that, because the MPI library gives the same. */
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "support/interpose.h"
 #include <partix.h>
 
 static bool served;
@@ -13,9 +13,9 @@ static bool served;
 int MPIX_Precv_init(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int source,
                     int tag, MPI_Comm comm, MPI_Info info, MPIX_Request *request)
 {
-    __typeof__(&MPIX_Precv_init) next = (__typeof__(next))dlsym(RTLD_NEXT, __func__);
     served = true;
-    return next(buf, partitions, count, datatype, source, tag, comm, info, request);
+    return NEXT(MPIX_Precv_init)(buf, partitions, count, datatype, source, tag, comm, info,
+                                 request);
 }
 
 static void judge(int status, void *unused)
