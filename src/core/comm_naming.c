@@ -83,10 +83,19 @@ static int highest_ticket(MPI_Comm handle, int64_t *ticket)
     return code;
 }
 
+/* A part of a known communicator needs no search, which on Open MPI takes members times ranks. */
+static bool within_world(MPI_Comm parent, MPI_Comm child)
+{
+    int inter = 0;
+    PMPI_Comm_test_inter(child, &inter);
+    return (!inter && parent != MPI_COMM_NULL && partix_comm_is_known(parent)) ||
+           comm_within_world(child);
+}
+
 int partix_comm_agree(int code, MPI_Comm parent, const MPI_Comm *child, const char *call)
 {
     /* Another job may not run partix, and would then never join the reduction. */
-    if (code != MPI_SUCCESS || *child == MPI_COMM_NULL || !comm_within_world(*child))
+    if (code != MPI_SUCCESS || *child == MPI_COMM_NULL || !within_world(parent, *child))
         return code;
 
     int64_t ticket = draw_ticket(parent);
