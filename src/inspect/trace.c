@@ -6,7 +6,9 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define TAG 1
 
@@ -29,6 +31,20 @@ static void keep_path(const char *path)
         *at = iscntrl((unsigned char)*at) ? '?' : *at;
 }
 
+/* Leaves what an earlier start of partix in this process wrote. */
+static FILE *create_file(const char *path)
+{
+    static unsigned starts;
+    char numbered[PATH_MAX + sizeof ".4294967295"];
+    struct stat earlier;
+    if (++starts > 1 && stat(path, &earlier) == 0 && S_ISREG(earlier.st_mode)) {
+        (void)snprintf(numbered, sizeof numbered, "%s.%u", path, starts);
+        path = numbered;
+    }
+    keep_path(path);
+    return fopen(path, "we");
+}
+
 void trace_open(MPI_Comm world, int writing_rank, const char *path, char *cause, size_t size)
 {
     comm = world;
@@ -39,9 +55,8 @@ void trace_open(MPI_Comm world, int writing_rank, const char *path, char *cause,
     if (!ring_open()) {
         (void)snprintf(cause, size, "out of memory for PARTIX_TRACE");
     } else if (rank == writer) {
-        keep_path(path);
         first_error = 0;
-        file = fopen(path, "we");
+        file = create_file(path);
         if (!file)
             (void)snprintf(cause, size, "PARTIX_TRACE: rank %d cannot write '%s': %s", rank,
                            shown_path, strerror(errno));

@@ -223,6 +223,14 @@ class Files(Base):
         self.assertEqual((args["route"], args["unfinished"]), ("none", True))
         self.assertEqual([(step.name, step.partition) for step in trace.steps], [("ready", 1)])
 
+    def test_each_start_has_a_file(self) -> None:
+        self.file.write_text("an earlier job's")
+        self.assertNotIn("partix:", self.succeed("restarted", self.tracing, self.tracing))
+        for tag, ending in enumerate(["", ".2", ".3"], 1):
+            trace = timeline.read(Path(f"{self.file}{ending}"))
+            timeline.check_whole(trace)
+            self.assertEqual({side.tag for side, _ in trace.rounds}, {tag})
+
     def test_a_bad_path_is_refused(self) -> None:
         done = self.launch("single", [], [f"PARTIX_TRACE={self.directory}/none/t.json"])
         self.assertNotEqual(done.returncode, 0)

@@ -2,6 +2,7 @@
 /* Rounds for reports.py to find in a trace or a route report. */
 #include "support/side.h"
 
+#include <string.h>
 #include <sys/resource.h>
 
 enum { ROUNDS = 3 };
@@ -129,8 +130,24 @@ static void one_long_partition(void)
     long_way(1, (100 << 20) + 1);
 }
 
+/* partix misses MPI_Init, and then runs three times, each with another tag. */
+static int restarted(void)
+{
+    CHECK_OK(PMPI_Init(NULL, NULL));
+    CHECK_OK(MPI_Comm_rank(MPI_COMM_WORLD, &test_rank));
+    CHECK_OK(MPI_Comm_size(MPI_COMM_WORLD, &test_size));
+    for (int tag = 1; tag <= 3; tag++) {
+        CHECK_OK(MPIX_Init());
+        run(shapes[0], IN_ORDER, tag);
+        CHECK_OK(MPIX_Finalize());
+    }
+    return test_end();
+}
+
 int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], "restarted") == 0)
+        return restarted();
     static const struct test_case cases[] = {
         TEST_CASE(varied),        TEST_CASE(single),
         TEST_CASE(overflowing),   TEST_CASE(left_over),
