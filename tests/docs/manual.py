@@ -118,6 +118,16 @@ def check_links(root: Path) -> Iterator[str]:
                     yield f"{path}:{number}: {linked.name} has no heading #{anchor}"
 
 
+def check_tables(root: Path) -> Iterator[str]:
+    for path in page_paths(root):
+        columns = 0
+        for number, line in read_page(path).prose:
+            cells = len(re.findall(r"(?<!\\)\|", line)) - 1 if line.startswith("|") else 0
+            if columns and cells and cells != columns:
+                yield f"{path}:{number}: {cells} cells, under a header of {columns}"
+            columns = cells and (columns or cells)
+
+
 def row_subjects(path: Path) -> Iterator[tuple[int, str]]:
     """The code spans with which each row of a table begins, and their line."""
     for number, line in read_page(path).prose:
@@ -158,7 +168,12 @@ def check_messages(root: Path) -> Iterator[str]:
 
 
 def main() -> int:
-    checks = {"links": check_links, "api": check_api, "messages": check_messages}
+    checks = {
+        "links": check_links,
+        "tables": check_tables,
+        "api": check_api,
+        "messages": check_messages,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("subject", choices=["code", *checks])
     parser.add_argument("root", type=Path, help="the top of the source tree")

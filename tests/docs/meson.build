@@ -9,7 +9,7 @@ shown_sources = [porting_common, porting_kernels, fragments,
 check_docs = find_program('manual.py')
 test('docs-code', check_docs, args: ['code', meson.project_source_root(), shown_sources],
      suite: 'docs')
-foreach subject : ['links', 'api', 'messages']
+foreach subject : ['links', 'tables', 'api', 'messages']
   test('docs-' + subject, check_docs, args: [subject, meson.project_source_root()], suite: 'docs')
 endforeach
 test('docs-checks', find_program('test_manual.py'), suite: 'docs',

@@ -51,6 +51,16 @@ class Checks(unittest.TestCase):
                 self.write("README.md", page)
                 self.assertEqual(len(list(manual.check_links(self.root))), faults)
 
+    def test_tables(self) -> None:
+        for page, faults in {
+            "| a | b |\n|---|---|\n| `x \\| y` | |\n\n| c |\n|---|": 0,
+            "| a | b | c |\n|---|---|\n| 1 | 2 |": 2,
+            "| a |\n|---|\n| `x | y` |": 1,
+        }.items():
+            with self.subTest(page):
+                self.write("README.md", page)
+                self.assertEqual(len(list(manual.check_tables(self.root))), faults)
+
     def test_api(self) -> None:
         for header in manual.API_HEADERS:
             self.write("include/" + header, "PARTIX_API const char *one(int a);\n")
