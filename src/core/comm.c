@@ -23,6 +23,7 @@ struct comm {
     atomic_bool freed;         /* for those who must not wait for the lock */
     int rank;
     int peer_count;
+    long requests; /* under the engine's lock */
 
     struct comm *next_retired;
 
@@ -77,9 +78,14 @@ void comm_retain(struct comm *comm)
     atomic_fetch_add_explicit(&comm->references, 1, memory_order_relaxed);
 }
 
-bool comm_is_freed(const struct comm *comm)
+void comm_count_requests(struct comm *comm, int change)
 {
-    return atomic_load_explicit(&comm->freed, memory_order_relaxed);
+    comm->requests += change;
+}
+
+bool comm_is_spent(const struct comm *comm)
+{
+    return comm->requests == 0 && atomic_load_explicit(&comm->freed, memory_order_relaxed);
 }
 
 void comm_release(struct comm *comm)

@@ -20,7 +20,10 @@ struct comm *comm_acquire(MPI_Comm handle);
 /* These never call MPI, so any thread may make them at any time. */
 void comm_retain(struct comm *comm);
 void comm_release(struct comm *comm);
-bool comm_is_freed(const struct comm *comm);
+
+/* These need the engine's lock. A communicator is spent once it and all its requests are gone. */
+void comm_count_requests(struct comm *comm, int change);
+bool comm_is_spent(const struct comm *comm);
 
 struct comm_id comm_id(const struct comm *comm);
 int comm_rank(const struct comm *comm);

@@ -32,6 +32,7 @@ static void destroy(struct link *link, void *unused)
     }
     track_close(link->track);
     ranges_free(&request->backlog);
+    comm_count_requests(request->comm, -1);
     comm_release(request->comm);
     free(request->layout);
     free(link->tally);

@@ -42,7 +42,7 @@ void graves_tend(void (*forget)(struct comm_id comm, int peer, bool sends))
     for (int looks = 0; looks < LOOKS && !STAILQ_EMPTY(&turns); looks++) {
         struct grave *grave = STAILQ_FIRST(&turns);
         STAILQ_REMOVE_HEAD(&turns, turn);
-        if (comm_is_freed(grave->site.comm)) {
+        if (comm_is_spent(grave->site.comm)) {
             forget(comm_id(grave->site.comm), grave->site.peer, grave->site.sends);
             table_remove(&graves, &grave->node);
             release(grave);

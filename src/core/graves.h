@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Where this rank's inits may have left tombstones. Those of a freed communicator can go, since no
- * init will follow them. Every call needs the engine's lock. */
+/* Where this rank's inits may have left tombstones. Those of a spent communicator can go, since no
+ * init of this rank stands before or behind them. Every call needs the engine's lock. */
 #ifndef PARTIX_CORE_GRAVES_H
 #define PARTIX_CORE_GRAVES_H
 
@@ -9,7 +9,7 @@
 /* The request is freed without having started. Without memory, its tombstone just stays. */
 void graves_add(const struct partix_request *request);
 
-/* Looks at a few, and calls `forget` for those whose communicator has been freed. One call for each
+/* Looks at a few, and calls `forget` for those whose communicator is spent. One call for each
  * graves_add keeps their number in proportion to the live communicators. */
 void graves_tend(void (*forget)(struct comm_id comm, int peer, bool sends));
 

@@ -4,7 +4,7 @@
  *
  *   > INIT       at Psend_init: takes a place in the receiving rank's match order
  *   > WITHDRAW   freed without a Start
- *   > FORGET     the communicator of such sends has been freed
+ *   > FORGET     the communicator of such sends has been freed, and all its requests
  *   > OFFER      at the first Start: describes the buffer
  *   < PROPOSE    both have started: the receiver's buffer, and its choice of route
  *   > CONFIRM    the route, which is the network if the sender could not set up the proposed one
@@ -48,6 +48,15 @@ static void post_terms(const struct partix_request *request, enum letter_kind ki
     wire_post(link->peer, &terms, sizeof terms, link->buffer.layout, terms.offer.footprint);
 }
 
+static void forget(struct comm_id comm, int peer, bool sends)
+{
+    struct envelope envelope = {.kind = LETTER_FORGET};
+    if (sends)
+        wire_post(peer, &envelope, sizeof envelope, &comm, sizeof comm);
+    else
+        match_forget(comm, peer, false);
+}
+
 void pairing_init(struct partix_request *request)
 {
     if (request->no_peer)
@@ -56,6 +65,7 @@ void pairing_init(struct partix_request *request)
         pairing_post(request, LETTER_INIT, 0, &request->key, sizeof request->key);
     else
         request->entry = match_add(&request->key, 0);
+    graves_tend(forget);
 }
 
 void pairing_report(struct partix_request *request)
@@ -119,15 +129,6 @@ void pairing_offer(struct partix_request *request)
         post_terms(request, LETTER_OFFER, (struct plan){0});
     else
         match_start(request->entry, request, on_match);
-}
-
-static void forget(struct comm_id comm, int peer, bool sends)
-{
-    struct envelope envelope = {.kind = LETTER_FORGET};
-    if (sends)
-        wire_post(peer, &envelope, sizeof envelope, &comm, sizeof comm);
-    else
-        match_forget(comm, peer, false);
 }
 
 bool pairing_close(struct partix_request *request)

@@ -85,6 +85,7 @@ static bool enlist(struct partix_request *request)
     lock_take(&engine_lock);
     bool registered = link_register(link);
     if (registered) {
+        comm_count_requests(request->comm, 1);
         if (!request->no_peer)
             link->track = track_open(&(struct subject){.sends = link->sends,
                                                        .peer = link->peer,

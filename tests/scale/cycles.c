@@ -3,6 +3,7 @@
 #include "scale/scale.h"
 
 #include <malloc.h>
+#include <stdlib.h>
 
 enum { CYCLES = 1000000, STRETCHES = 10, SIZE = 64, FEW_TAGS = 100, FIRST_TAG = 1 << 20 };
 
@@ -19,7 +20,20 @@ struct plan {
     bool started;
     int tags; /* that the cycles go through; 0 for a new one each time */
     bool new_comms;
+    bool with_spare; /* a second init, which is freed before the first has matched */
 };
+
+static struct side init(unsigned char *buffer, int tag, MPI_Comm comm)
+{
+    struct side side = {API_REQUEST_NULL, buffer, SIZE, 1, test_rank == 0};
+    if (side.sends)
+        CHECK_OK(
+            API(Psend_init)(buffer, 1, SIZE, MPI_BYTE, 1, tag, comm, MPI_INFO_NULL, &side.request));
+    else
+        CHECK_OK(
+            API(Precv_init)(buffer, 1, SIZE, MPI_BYTE, 0, tag, comm, MPI_INFO_NULL, &side.request));
+    return side;
+}
 
 static void cycle(const struct plan *plan, unsigned char *buffer, int number)
 {
@@ -27,16 +41,13 @@ static void cycle(const struct plan *plan, unsigned char *buffer, int number)
     if (plan->new_comms)
         CHECK_OK(MPI_Comm_dup(MPI_COMM_WORLD, &comm));
     int tag = FIRST_TAG + (plan->tags ? number % plan->tags : number);
-    struct side side = {API_REQUEST_NULL, buffer, SIZE, 1, test_rank == 0};
-    bool takes_part = plan->ranks >> test_rank & 1;
-    if (takes_part && side.sends)
-        CHECK_OK(
-            API(Psend_init)(buffer, 1, SIZE, MPI_BYTE, 1, tag, comm, MPI_INFO_NULL, &side.request));
-    else if (takes_part)
-        CHECK_OK(
-            API(Precv_init)(buffer, 1, SIZE, MPI_BYTE, 0, tag, comm, MPI_INFO_NULL, &side.request));
+    bool takes_part = plan->ranks >> test_rank & 1, has_spare = plan->with_spare && test_rank == 1;
+    struct side side = takes_part ? init(buffer, tag, comm) : (struct side){0};
+    struct side spare = has_spare ? init(buffer, tag, comm) : (struct side){0};
     if (plan->new_comms)
         CHECK_OK(MPI_Comm_free(&comm));
+    if (has_spare)
+        CHECK_OK(API(Request_free)(&spare.request));
     if (plan->started)
         side_round(&side, number);
     if (takes_part)
@@ -69,7 +80,7 @@ static long run(int cycles, struct plan plan)
     CHECK_MSG(growing < STRETCHES - 2, "the heap grew in %d stretches", growing);
 
     /* What was left behind does not stand in the way of a pair. */
-    cycle(&(struct plan){BOTH, true, plan.tags, false}, buffer, 0);
+    cycle(&(struct plan){BOTH, .started = true, .tags = plan.tags}, buffer, 0);
     test_free(buffer);
     return growth;
 }
@@ -87,6 +98,12 @@ static long started_on_new_tags(int cycles)
 static long started_on_new_comms(int cycles)
 {
     return run(cycles, (struct plan){BOTH, .started = true, .tags = 1, .new_comms = true});
+}
+
+static long started_beside_a_spare(int cycles)
+{
+    return run(cycles, (struct plan){BOTH, .started = true, .tags = 1, .new_comms = true,
+                                     .with_spare = true});
 }
 
 static long unstarted(int cycles)
@@ -129,12 +146,38 @@ static long receiver_alone_on_new_tags(int cycles)
     return run(cycles, (struct plan){RECEIVER, .tags = 0});
 }
 
+/* The requests are all alive when their communicator is freed. */
+static long outliving_their_comm(int count)
+{
+    unsigned char *buffer = test_alloc(SIZE);
+    api_request *requests = scale_array(count, sizeof(api_request));
+    long before = scale_memory();
+    MPI_Comm comm;
+    CHECK_OK(MPI_Comm_dup(MPI_COMM_WORLD, &comm));
+    for (int i = 0; test_rank == 1 && i < count; i++)
+        requests[i] = init(buffer, i, comm).request;
+    CHECK_OK(MPI_Comm_free(&comm));
+    for (int i = 0; test_rank == 1 && i < count; i++)
+        CHECK_OK(API(Request_free)(&requests[i]));
+
+    long held = heap_in_use();
+    for (int i = 0; i < FEW_TAGS; i++)
+        cycle(&(struct plan){BOTH, .tags = 1}, buffer, i);
+    CHECK_MSG(test_rank == 0 || held - heap_in_use() > (long)count * KEPT_FOR_A_KEY / 4,
+              "later inits released only %ld bytes", held - heap_in_use());
+    long growth = scale_memory() - before;
+    free(requests);
+    test_free(buffer);
+    return growth;
+}
+
 int main(int argc, char **argv)
 {
     static const struct scale_case cases[] = {
         SCALE_CASE(started, CYCLES),
         SCALE_CASE(started_on_new_tags, CYCLES),
         SCALE_CASE(started_on_new_comms, CYCLES),
+        SCALE_CASE(started_beside_a_spare, CYCLES),
         SCALE_CASE(unstarted, CYCLES),
         SCALE_CASE(unstarted_on_new_tags, CYCLES),
         SCALE_CASE(unstarted_on_new_comms, CYCLES),
@@ -142,6 +185,7 @@ int main(int argc, char **argv)
         SCALE_CASE(receiver_alone, CYCLES),
         SCALE_CASE(sender_alone_on_new_comms, CYCLES),
         SCALE_CASE(receiver_alone_on_new_comms, CYCLES),
+        SCALE_CASE(outliving_their_comm, CYCLES),
         SCALE_CASE(receiver_alone_on_new_tags, CYCLES),
     };
     return scale_main(argc, argv, "growth in bytes", cases, TEST_COUNT(cases));
