@@ -39,7 +39,9 @@ struct offer route_offer(const struct link *link, enum route_kind wish)
     return offer;
 }
 
-static void learn_shape(struct link *link, const struct offer *theirs)
+/* Ranks that could share memory take the network only if something was refused. A rendezvous
+ * between their staging buffers would call process_vm_readv, and UCX aborts if that was it. */
+static void learn_shape(struct link *link, const struct offer *theirs, bool could_share)
 {
     *(link->sends ? &link->receive_partitions : &link->send_partitions) = theirs->partitions;
     uint64_t senders = (uint64_t)link->send_partitions,
@@ -48,7 +50,8 @@ static void learn_shape(struct link *link, const struct offer *theirs)
     link->send_unit = link->span / senders;
     link->receive_unit = link->span / receivers;
     link->network.bulk = !link->buffer.layout && theirs->runs <= 1;
-    link->network.rendezvous = link->network.bulk &&
+    link->network.last_resort = could_share;
+    link->network.rendezvous = link->network.bulk && !could_share &&
                                (link->network.may_use_device || theirs->on_device) &&
                                link->bytes / senders >= RENDEZVOUS_LEAST;
 }
@@ -163,9 +166,10 @@ static const char *against_single_copy(const struct link *link, const struct off
 struct plan route_propose(struct link *link, enum route_kind wish, const struct offer *theirs,
                           const struct partix_layout *layout, struct reasons *reasons)
 {
-    learn_shape(link, theirs);
     struct offer ours = route_offer(link, wish);
     wish = wish == ROUTE_AUTO ? (enum route_kind)theirs->wish : wish;
+    bool shared = wire.peers[link->peer].near && wish != ROUTE_NETWORK;
+    learn_shape(link, theirs, shared);
     const char *wished = "asked for by PARTIX_ROUTE or partix_route",
                *left = "the best that is left";
     const char *against[] = {[ROUTE_MAPPED] = against_mapped(link, &ours, theirs, false),
@@ -186,7 +190,6 @@ struct plan route_propose(struct link *link, enum route_kind wish, const struct 
         {ROUTE_MAPPED, left, against[ROUTE_MAPPED]},
         {ROUTE_SINGLE_COPY, left, against[ROUTE_SINGLE_COPY]},
     };
-    bool shared = wire.peers[link->peer].near && wish != ROUTE_NETWORK;
     *reasons = (struct reasons){
         .chosen = shared ? left
                   : wish == ROUTE_NETWORK
@@ -219,9 +222,8 @@ enum route_kind route_accept(struct link *link, const struct plan *plan, const s
                              const struct partix_layout *layout)
 {
     enum route_kind kind = (enum route_kind)plan->kind;
-    learn_shape(link, theirs);
+    learn_shape(link, theirs, plan->last_resort || kind != ROUTE_NETWORK);
     link->network.window = plan->window;
-    link->network.last_resort = plan->last_resort || kind != ROUTE_NETWORK;
     link->channel_place = plan->channel;
     /* One address for both sides: C orders atomics by address, and a second mapping has another. */
     link->channel =

@@ -26,7 +26,7 @@ struct network {
     bool rendezvous;     /* either side's is, so all ranges go in bulk and are fetched */
     char *device;        /* if set, this round's ranges use it in place of the link's buffer */
     bool asked;          /* the sender waits for credit in Pbuf_prepare, so none is held back */
-    bool last_resort;    /* send: the routes in shared memory were refused */
+    bool last_resort;    /* the pair would have shared memory, had nothing been refused */
     bool listed;
     bool blocked;  /* it has ranges to send, and too much is on its way to the peer */
     bool joinable; /* listed, and not traced */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Once UCX has device memory, no thread enters it in a mode that could invalidate a capture. This
- * program makes UCX claim CUDA support, and watches the polls of a round in which nothing moves. */
+ * program watches the polls of a round in which nothing moves. */
 #include "gpu/kernels.h"
 #include "support/interpose.h"
 
@@ -10,7 +10,6 @@
 
 enum { BYTES = 1 << 20 };
 
-static bool queried;
 static ucp_worker_h ours;
 static pthread_t caller;
 static atomic_bool watching;
@@ -22,24 +21,6 @@ static enum cudaStreamCaptureMode capture_mode(void)
     CHECK_CUDA(cudaThreadExchangeStreamCaptureMode(&mode));
     CHECK_CUDA(cudaThreadExchangeStreamCaptureMode(&(enum cudaStreamCaptureMode){mode}));
     return mode;
-}
-
-INTERPOSE ucs_status_t ucp_context_query(ucp_context_h context_p, ucp_context_attr_t *attr)
-{
-    ucs_status_t status = NEXT(ucp_context_query)(context_p, attr);
-    queried = attr->field_mask == UCP_ATTR_FIELD_MEMORY_TYPES;
-    if (queried)
-        attr->memory_types |= UCS_BIT(UCS_MEMORY_TYPE_CUDA);
-    return status;
-}
-
-/* Only the question that follows the query gets a newer version. */
-INTERPOSE void ucp_get_version(unsigned *major_version, unsigned *minor_version,
-                               unsigned *release_number)
-{
-    NEXT(ucp_get_version)(major_version, minor_version, release_number);
-    *major_version += queried;
-    queried = false;
 }
 
 INTERPOSE ucs_status_t ucp_worker_get_efd(ucp_worker_h worker, int *fd)

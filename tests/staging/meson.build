@@ -84,8 +84,13 @@ staging_successor = executable('staging-successor', 'successor.c', objects: gpu_
 mpi_tests += staging_test + {'name': 'staging-successor', 'command': staging_successor,
                              'args': patient}
 
-staging_captures = executable('staging-captures', 'captures.c', export_dynamic: true,
-                              dependencies: [test_support['mpix'], standin, ucx, dl])
+with_cuda_claim = {'sources': files('cuda_claim.c'), 'export_dynamic': true,
+                   'dependencies': [test_support['mpix'], standin, ucx, dl]}
+staging_refused = executable('staging-refused', 'refused.c', '../faults/hardship.c',
+                             kwargs: with_cuda_claim)
+mpi_tests += staging_test + {'name': 'staging-refused', 'command': staging_refused}
+
+staging_captures = executable('staging-captures', 'captures.c', kwargs: with_cuda_claim)
 mpi_tests += staging_test + {'name': 'staging-captures', 'command': staging_captures, 'ranks': 1,
                              'routes': ['tcp']}
 
