@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The entry points of <partix/enqueue.h>. Errors carry the names that <mpi-acx.h> gives them. */
 #include "api/report.h"
+#include "api/startup.h"
 #include "enqueue/helper.h"
 #include "enqueue/queue.h"
 
@@ -35,6 +36,9 @@ static int open_queue(const char *call, int qtype, void *where, struct queue *qu
     *queue = (struct queue){0};
     if (!runtime_running())
         return not_running_code(call);
+    if (partix_finalizing())
+        return error_code(MPI_ERR_OTHER, call,
+                          "MPI_Finalize has begun, so no helper thread may call MPI any more");
     int level;
     PMPI_Query_thread(&level);
     if (level < MPI_THREAD_MULTIPLE)

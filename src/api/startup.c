@@ -3,8 +3,8 @@
  * Starts and stops partix.
  *
  * It stops when an attribute of MPI_COMM_SELF is deleted. MPI_Finalize deletes those first of all,
- * newest first, so other libraries' clean-up callbacks can still use their requests, and it works
- * from any language binding.
+ * newest first, so other libraries' clean-up callbacks can still use their partitioned requests,
+ * and it works from any language binding. Enqueued messages end before that, with their thread.
  */
 #include "api/startup.h"
 
@@ -24,7 +24,7 @@
 enum { MOST_WARNINGS = 16 };
 
 static int stop_keyval = MPI_KEYVAL_INVALID;
-static bool started_by_user;
+static bool started_by_user, finalizing;
 
 static int stop(MPI_Comm self, int key, void *value, void *state)
 {
@@ -88,6 +88,12 @@ void partix_before_finalize(void)
 {
     if (runtime_running())
         enqueue_stop();
+    finalizing = true;
+}
+
+bool partix_finalizing(void)
+{
+    return finalizing;
 }
 
 int MPIX_Init(void)

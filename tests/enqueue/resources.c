@@ -40,6 +40,10 @@ static void start_nothing(MPIX_Request *request, int qtype, void *queue)
 static int expect_no_helper(MPI_Comm self, int key, void *value, void *state)
 {
     (void)self, (void)key, (void)value, (void)state;
+    MPIX_Request request;
+    CHECK_ERROR(
+        MPIX_Isend_enqueue(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &request, ON_STREAM),
+        MPI_ERR_OTHER, "MPI_Finalize has begun");
     for (int tries = 0; helper_switches() >= 0; tries++) {
         CHECK_MSG(tries < 1000, "the helper may call MPI during MPI_Finalize");
         test_sleep_us(10000);
