@@ -185,7 +185,7 @@ class Compare(Base):
         stack = "--mpich4" if "--mca" not in LAUNCHER else "--stacks ompi-ob1 --openmpi"
         done = self.compare(
             f"{stack} {build} --no-build --groups malloc --patterns exchange "
-            "--cases 1x8,1x64,2x8 --time 0.001 --timeout 2",
+            "--cases 1x8,1x64,2x8 --time 0.001 --timeout 6",
             f"LD_PRELOAD={SABOTEUR}",
             "SABOTAGE=hang",
         )

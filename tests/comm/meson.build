@@ -10,4 +10,4 @@ mpi_tests += [
 ]
 
 test('comm-fatal', find_program('fatal.sh'), suite: 'comm', env: mpi_env,
-     args: ['MPIX_Pready: ', mpi_launcher, '-n', '1', comm_errors, '--fatal'])
+     args: ['MPIX_Pready: ', mpi_launcher, '-n', '1', '--', comm_errors, '--fatal'])

@@ -76,7 +76,7 @@ static bool run_round(api_request *request, MPIX_Prequest prequest, unsigned cha
 /* Under the standard names, a long array is translated on the heap. */
 static void wait_in_a_long_array(api_request inactive)
 {
-    enum { LENGTH = 200 };
+    enum { LENGTH = 600 };
     api_request requests[LENGTH];
     MPI_Status statuses[LENGTH];
     for (int i = 0; i < LENGTH; i++)

@@ -5,12 +5,6 @@
 set -euo pipefail
 pattern=$1
 shift
-launcher=()
-while [[ $1 != -- ]]; do
-    launcher+=("$1")
-    shift
-done
-shift
 
 fail() {
     echo "FAILED: $1" >&2
@@ -21,14 +15,10 @@ TEST_NOTES=$(mktemp -d)
 export TEST_NOTES
 trap 'rm -rf "$TEST_NOTES"' EXIT
 log=$TEST_NOTES/log
-touch "$log"
 
-# The ranks write to a file, since a launcher that is ending a job drops their output. They keep
-# its pipes open, or Open MPI's may hang.
 status=0
-# shellcheck disable=SC2016
-timeout --kill-after 5 "${TEST_PATIENCE:-60}" "${launcher[@]}" \
-    bash -c 'exec {out}>&1 {err}>&2; exec "$@" >>"$0" 2>&1' "$log" "$@" || status=$?
+"$(dirname "$0")/../support/capture.sh" timeout --kill-after 5 "${TEST_PATIENCE:-60}" "$@" \
+    >"$log" 2>&1 || status=$?
 cat "$log"
 
 ((status != 77)) || exit 77

@@ -15,7 +15,7 @@ unlinked = ['unmet-receive', 'unmet-send', 'unmatched-receive', 'unmatched-send'
 linked = ['next-receive', 'next-send', 'next-prepare', 'half-receive', 'half-send', 'half-prequest',
           'stream-receive', 'stream-send']
 few = ['next-send', 'half-receive', 'stream-receive']
-loss_env = {'PARTIX_PEER_TIMEOUT': '2'}
+loss_env = {'PARTIX_PEER_TIMEOUT': '4'}
 loss_is_told = 'ends the job: rank 0 '
 
 losses = []

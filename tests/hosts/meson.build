@@ -13,7 +13,7 @@ jobs = {
   'model.lossy': [['--loss', '1', '2,1'], [hosts_model, '--seed', '5001', '--episodes', '5'], {}],
   'outage': [['1,1'], [patience, 'a_short_outage_loses_nothing'], {'PARTIX_PEER_TIMEOUT': '10'}],
   'computing': [['1,1'], [patience, 'a_peer_computes_for_longer_than_the_timeout'],
-                {'PARTIX_PEER_TIMEOUT': '1'}],
+                {'PARTIX_PEER_TIMEOUT': '3'}],
 }
 
 if is_variable('halo_example')

@@ -24,6 +24,7 @@ ROUTE = "network" if "PARTIX_UCX_TLS" in os.environ else os.environ.get("PARTIX_
 PERIOD = 1
 PATIENCE = 100
 SKIPPED = 77
+CAPTURE = str(Path(__file__).parent / "../support/capture.sh")
 
 Done = subprocess.CompletedProcess[str]
 
@@ -232,10 +233,13 @@ class Files(Base):
             self.assertEqual({side.tag for side, _ in trace.rounds}, {tag})
 
     def test_a_bad_path_is_refused(self) -> None:
-        done = self.launch("single", [], [f"PARTIX_TRACE={self.directory}/none/t.json"])
+        setting = f"PARTIX_TRACE={self.directory}/none/t.json"
+        done = self.launch("single", ["--"], [setting, "--"], wrapper=[CAPTURE])
         self.assertNotEqual(done.returncode, 0)
-        self.assertRegex(done.stderr, "PARTIX_TRACE: rank 1 cannot write '.*t.json': No such file")
-        self.assertNotIn("single", done.stdout)
+        self.assertRegex(
+            done.stdout + done.stderr, "PARTIX_TRACE: rank 1 cannot write '.*t.json': No such file"
+        )
+        self.assertNotRegex(done.stdout, "(?m)^single$")
 
     def test_a_failed_write_is_reported(self) -> None:
         errors = self.succeed("varied", ["PARTIX_TRACE=/dev/full"], [])
@@ -318,9 +322,12 @@ class Nvtx(Base):
 
 
 class Streams(Base):
+    ROUNDS = 20
+
     def expect_gaps(self, route: str, *settings: str) -> None:
         cause = "partitions never marked: 2-3,5 (3 of the sender's 6)"
-        self.expect("stalled", 7, [side(0, 7, route, cause) for side in (send, receive)], *settings)
+        lines = [side(0, self.ROUNDS + 1, route, cause) for side in (send, receive)]
+        self.expect("stalled", self.ROUNDS + 1, lines, *settings)
 
     def test_a_stall_on_the_direct_route(self) -> None:
         self.expect_gaps("gpu-direct")
@@ -334,7 +341,7 @@ class Streams(Base):
         assert found, move
         trace = timeline.read(self.file)
         timeline.check_whole(trace)
-        self.assertEqual(len(trace.rounds), 2 * 6)
+        self.assertEqual(len(trace.rounds), 2 * self.ROUNDS)
         for (_, number), event in trace.rounds.items():
             self.assertEqual(event["args"]["route"] == "gpu-direct", number > int(found[1]))
 

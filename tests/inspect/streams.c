@@ -4,7 +4,7 @@
 #include "gpu/kernels.h"
 
 /* The host copies a partition of this size in two parts. */
-enum { SEND_PARTITIONS = 6, RECEIVE_PARTITIONS = 2, BYTES = 6 << 20, ROUNDS = 6 };
+enum { SEND_PARTITIONS = 6, RECEIVE_PARTITIONS = 2, BYTES = 6 << 20, ROUNDS = 20 };
 
 static MPIX_Request request;
 static cudaStream_t stream;

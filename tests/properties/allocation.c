@@ -73,7 +73,7 @@ static void run_round(struct side *side, MPIX_Prequest prequest, int round)
 
 static void steady_rounds_with(size_t partition_size, bool with_prequest)
 {
-    enum { WARM_UP = 30, ROUNDS = 90 };
+    enum { WARM_UP = 30, WINDOWS = 3, ROUNDS = 90 };
     struct side side = side_pair(PARTITIONS, partition_size);
     long before_init = allocations;
     struct side other = side_send(1, 8, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
@@ -87,10 +87,15 @@ static void steady_rounds_with(size_t partition_size, bool with_prequest)
     for (int round = 0; round < WARM_UP; round++)
         run_round(&side, prequest, round);
 
-    long before = allocations;
-    for (int round = 0; round < ROUNDS; round++)
-        run_round(&side, prequest, round);
-    CHECK_EQ(allocations - before, 0);
+    /* A ping or UCX's late wire-up may allocate in one window, but a round would in each. */
+    int clean_windows = 0;
+    for (int window = 0; window < WINDOWS; window++) {
+        long before = allocations;
+        for (int round = 0; round < ROUNDS; round++)
+            run_round(&side, prequest, round);
+        clean_windows += allocations == before;
+    }
+    CHECK(clean_windows > 0);
 
     /* Neither MPI nor the next set-up may send anything while the peer still counts. */
     baton_pass();

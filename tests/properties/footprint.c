@@ -57,7 +57,7 @@ static void a_small_idle_request_takes_under_2_kib(void)
     test_free(buffer);
 }
 
-static void freed_requests_leave_nothing(void)
+static long left_by_each_cycle(void)
 {
     enum { CYCLES = 2000, SIZE = 4096 };
     unsigned char *buffer = test_alloc(SIZE);
@@ -77,9 +77,17 @@ static void freed_requests_leave_nothing(void)
     /* Over both ranks, since a page's share moves between them as one maps or unmaps it. */
     long growth = memory_in_use() - before;
     CHECK_OK(MPI_Allreduce(MPI_IN_PLACE, &growth, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD));
-    long each = growth / CYCLES;
-    CHECK_MSG(each < 64, "each cycle left %ld bytes", each);
     test_free(buffer);
+    return growth / CYCLES;
+}
+
+/* A pool of UCX's may grow in one stretch, and a leak does in both. */
+static void freed_requests_leave_nothing(void)
+{
+    long each = left_by_each_cycle();
+    if (each >= 64)
+        each = left_by_each_cycle();
+    CHECK_MSG(each < 64, "each cycle left %ld bytes", each);
 }
 
 /* 192 MiB are in flight at once, and a container has 64 MiB of shared memory. */

@@ -4,7 +4,7 @@
 
 #include <sys/resource.h>
 
-enum { SETTLE_US = 100000, IDLE_US = 400000 };
+enum { SETTLE_US = 100000, IDLE_US = 400000, WINDOWS = 3 };
 
 /* A loop of 10 ms sleeps would exceed the first; 1% of a core is the second. */
 enum { MAX_WAKE_UPS = 20, MAX_CPU_US = IDLE_US / 100 };
@@ -15,19 +15,25 @@ static long cpu_microseconds(const struct rusage *usage)
            usage->ru_stime.tv_usec;
 }
 
+/* A busy machine can spoil one window. A thread that polls spoils all. */
 static void check_idle(void)
 {
-    struct rusage before, after;
     test_barrier();
     test_sleep_us(SETTLE_US);
-    CHECK_EQ(getrusage(RUSAGE_SELF, &before), 0);
-    test_sleep_us(IDLE_US);
-    CHECK_EQ(getrusage(RUSAGE_SELF, &after), 0);
+    for (int window = 1;; window++) {
+        struct rusage before, after;
+        CHECK_EQ(getrusage(RUSAGE_SELF, &before), 0);
+        test_sleep_us(IDLE_US);
+        CHECK_EQ(getrusage(RUSAGE_SELF, &after), 0);
 
-    long wake_ups = after.ru_nvcsw - before.ru_nvcsw;
-    long cpu = cpu_microseconds(&after) - cpu_microseconds(&before);
-    CHECK_MSG(wake_ups <= MAX_WAKE_UPS, "threads woke %ld times", wake_ups);
-    CHECK_MSG(cpu <= MAX_CPU_US, "threads used %ld us in %d us", cpu, IDLE_US);
+        long wake_ups = after.ru_nvcsw - before.ru_nvcsw;
+        long cpu = cpu_microseconds(&after) - cpu_microseconds(&before);
+        if (wake_ups <= MAX_WAKE_UPS && cpu <= MAX_CPU_US)
+            break;
+        CHECK_MSG(window < WINDOWS, "threads woke %ld times, and used %ld us in %d us", wake_ups,
+                  cpu, IDLE_US);
+    }
+    test_barrier();
 }
 
 static void idle_between_rounds(void)

@@ -56,9 +56,6 @@ int main(void)
     CHECK(check_modes(&of_partix) > 0);
     printf("rank %d is ready to die\n", test_rank);
     fflush(stdout);
-
-    /* The launcher forwards no more output once a rank has died. */
     test_barrier();
-    test_sleep_us(100000);
     return raise(SIGKILL);
 }

@@ -11,7 +11,8 @@ fail() {
     exit 1
 }
 
-output=$("$@" -n 2 "$program" 2>&1) && fail 'the job was not killed'
+output=$("$(dirname "$0")/../support/capture.sh" "$@" -n 2 -- "$program" 2>&1) &&
+    fail 'the job was not killed'
 echo "$output"
 [[ $(grep -c 'is ready to die' <<<"$output") == 2 ]] || fail 'a rank ended before its checks did'
 

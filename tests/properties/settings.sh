@@ -6,6 +6,7 @@ set -euo pipefail
 program=$1
 shift
 launcher=("$@")
+capture=$(dirname "$0")/../support/capture.sh
 
 fail() {
     printf 'FAILED: %s\n%s\n' "$1" "$output" >&2
@@ -26,7 +27,8 @@ names() {
 }
 
 refuses() {
-    output=$(env "$1=$2" "${launcher[@]}" -n 2 "$program" 2>&1) && fail "$1=$2 was accepted"
+    output=$(env "$1=$2" "$capture" "${launcher[@]}" -n 2 -- "$program" 2>&1) &&
+        fail "$1=$2 was accepted"
     names "$1" "$2"
 }
 
@@ -46,12 +48,13 @@ refuses PARTIX_GPU_DIRECT perhaps
 refuses PARTIX_PROGRESS_CPU 1-x
 refuses PARTIX_PROGRESS_CPU 99999999999
 
-output=$(PARTIX_UCX_TLS=pigeon "${launcher[@]}" -n 2 "$program" 2>&1) && fail 'no transport, and yet it ran'
+output=$(PARTIX_UCX_TLS=pigeon "$capture" "${launcher[@]}" -n 2 -- "$program" 2>&1) &&
+    fail 'no transport, and yet it ran'
 names UCX pigeon
 
 # One rank's bad setting must end the job, not hang the other rank.
-output=$("${launcher[@]}" -n 1 "$program" : -n 1 env PARTIX_ROUTE=pigeon "$program" 2>&1) &&
-    fail 'a bad setting on one rank was accepted'
+output=$("$capture" "${launcher[@]}" -n 1 -- "$program" : \
+    -n 1 -- env PARTIX_ROUTE=pigeon "$program" 2>&1) && fail 'a bad setting on one rank was accepted'
 names PARTIX_ROUTE pigeon
 
 # usage: warns COUNT PATTERN ; checks the output of a job that has run
