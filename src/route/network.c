@@ -17,6 +17,7 @@
 #define PARCEL_SIZE (64 * KIB)
 #define PARCELS_PER_PEER 16
 #define BULKS_PER_PEER 256 /* UCX keeps up to 8 KiB for each, sent or not */
+#define CROWD 256          /* messages in flight, from which on credits wait outside UCX */
 #define BULK_LEAST (16 * KIB)
 #define TCP_EAGER_MOST (4 * MIB)
 #define TCP_PIECE (8 * MIB)
@@ -341,6 +342,18 @@ static struct link *addressee(const void *bytes, struct header *header)
     return link;
 }
 
+static void send_credit(struct link *link)
+{
+    if (UNLIKELY(wire.in_flight >= CROWD)) {
+        struct header header = {link->peer_id, link->round, 0};
+        wire_post_header(link->peer, WIRE_CREDIT, &header, sizeof header);
+        return;
+    }
+    struct parcel *parcel = new_parcel(link, WIRE_CREDIT, 0);
+    if (parcel)
+        dispatch(link, parcel, UCP_AM_SEND_FLAG_EAGER, NULL, 0);
+}
+
 /* A credit message from the sender asks for credit. */
 static bool prepare(struct link *link)
 {
@@ -350,9 +363,7 @@ static bool prepare(struct link *link)
             network->asked = true;
         else
             network->credit = link->round;
-        struct parcel *parcel = new_parcel(link, WIRE_CREDIT, 0);
-        if (parcel)
-            dispatch(link, parcel, UCP_AM_SEND_FLAG_EAGER, NULL, 0);
+        send_credit(link);
     }
     return network->credit >= link->round;
 }

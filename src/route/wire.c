@@ -13,11 +13,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LETTERS_PER_PEER 256 /* UCX keeps some KiB for each that it cannot send at once */
+
 struct wire wire;
 
 static char *addresses;
-static TAILQ_HEAD(, letter) inbox = TAILQ_HEAD_INITIALIZER(inbox), early = TAILQ_HEAD_INITIALIZER(
-                                                                       early);
+
+TAILQ_HEAD(letters, letter);
+static struct letters inbox = TAILQ_HEAD_INITIALIZER(inbox);
+static struct letters early = TAILQ_HEAD_INITIALIZER(early);
+static struct letters due = TAILQ_HEAD_INITIALIZER(due); /* to be sent outside UCX's callbacks */
 
 /* What each rank tells all others. Process ids mean the same to ranks with equal `host`. */
 struct card {
@@ -88,12 +93,70 @@ static ucs_status_t on_letter(void *unused, const void *header, size_t header_si
     return UCS_OK;
 }
 
+/* The letter has left, and the next one to its addressee takes its place. */
+static void make_way(struct letter *letter)
+{
+    struct peer *peer = &wire.peers[letter->addressee];
+    struct letter *next = TAILQ_FIRST(&peer->unsent);
+    if (next) {
+        TAILQ_REMOVE(&peer->unsent, next, entry);
+        TAILQ_INSERT_TAIL(&due, next, entry);
+    } else {
+        peer->letters--;
+    }
+    reserve_free(letter);
+}
+
 static void on_posted(void *operation, ucs_status_t status, void *letter)
 {
     if (status != UCS_OK && status != UCS_ERR_CANCELED)
         lose_peer(((struct letter *)letter)->addressee, status);
-    reserve_free(letter);
+    make_way(letter);
     wire_landed(operation);
+}
+
+static void send_letter(struct letter *letter)
+{
+    ucp_request_param_t parameters = {.op_attr_mask =
+                                          UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                                          UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+                                      .flags = UCP_AM_SEND_FLAG_EAGER,
+                                      .memory_type = UCS_MEMORY_TYPE_HOST,
+                                      .cb.send = on_posted,
+                                      .user_data = letter};
+    int peer = letter->addressee;
+    ucs_status_ptr_t operation =
+        letter->channel == WIRE_CONTROL
+            ? wire_send(peer, WIRE_CONTROL, NULL, 0, letter, sizeof *letter + letter->size,
+                        &parameters)
+            : wire_send(peer, letter->channel, letter->body, letter->size, NULL, 0, &parameters);
+    if (UCS_PTR_IS_ERR(operation))
+        lose_peer(peer, UCS_PTR_STATUS(operation));
+    if (!operation)
+        make_way(letter);
+}
+
+static void send_due(void)
+{
+    for (struct letter *letter; (letter = TAILQ_FIRST(&due));) {
+        TAILQ_REMOVE(&due, letter, entry);
+        wire.in_flight--;
+        send_letter(letter);
+    }
+}
+
+static void send_in_turn(struct letter *letter)
+{
+    struct peer *to = &wire.peers[letter->addressee];
+    if (to->letters < LETTERS_PER_PEER) {
+        to->letters++;
+        send_letter(letter);
+        return;
+    }
+    if (TAILQ_EMPTY(&to->unsent))
+        TAILQ_INIT(&to->unsent);
+    TAILQ_INSERT_TAIL(&to->unsent, letter, entry);
+    wire.in_flight++;
 }
 
 void wire_post(int peer, const void *head, size_t head_size, const void *tail, size_t tail_size)
@@ -105,23 +168,15 @@ void wire_post(int peer, const void *head, size_t head_size, const void *tail, s
     memcpy(letter->body, head, head_size);
     if (tail_size)
         memcpy(letter->body + head_size, tail, letter->size - head_size);
-    if (peer == wire.rank) {
-        deliver(letter);
-        return;
-    }
-    ucp_request_param_t parameters = {.op_attr_mask =
-                                          UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
-                                          UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-                                      .flags = UCP_AM_SEND_FLAG_EAGER,
-                                      .memory_type = UCS_MEMORY_TYPE_HOST,
-                                      .cb.send = on_posted,
-                                      .user_data = letter};
-    ucs_status_ptr_t operation =
-        wire_send(peer, WIRE_CONTROL, NULL, 0, letter, sizeof *letter + letter->size, &parameters);
-    if (UCS_PTR_IS_ERR(operation))
-        lose_peer(peer, UCS_PTR_STATUS(operation));
-    if (!operation)
-        reserve_free(letter);
+    (peer == wire.rank ? deliver : send_in_turn)(letter);
+}
+
+void wire_post_header(int peer, enum wire_channel channel, const void *header, size_t size)
+{
+    struct letter *letter =
+        new_letter(&(struct letter){.addressee = peer, .size = size, .channel = channel});
+    memcpy(letter->body, header, size);
+    send_in_turn(letter);
 }
 
 void wire_add_link(int peer)
@@ -192,6 +247,8 @@ bool wire_progress(void)
     int mode = enter_ucx();
     unsigned events = ucp_worker_progress(wire.worker);
     leave_ucx(mode);
+    if (UNLIKELY(!TAILQ_EMPTY(&due)))
+        send_due();
     return events != 0;
 }
 

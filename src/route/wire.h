@@ -18,7 +18,8 @@ struct letter {
     TAILQ_ENTRY(letter) entry;
     int peer, addressee;
     uint64_t sequence, size;
-    uint64_t cut; /* memory ran out on either side, and only LETTER_SURE bytes are here */
+    enum wire_channel channel;
+    uint32_t cut; /* memory ran out on either side, and only LETTER_SURE bytes are here */
     char body[];
 };
 
@@ -29,11 +30,13 @@ struct peer {
     ucp_ep_h endpoint; /* connected on first use */
     const char *address;
     uint64_t letters_sent, letters_received;
-    uint64_t staging;           /* bytes that this rank has set aside for the peer's messages */
-    uint64_t unbroken;          /* bytes on their way to it in TCP rendezvous */
-    unsigned parcels;           /* on their way to the peer */
-    unsigned bulks;             /* to it or from it */
-    TAILQ_HEAD(, link) blocked; /* that wait for fewer of those three */
+    TAILQ_HEAD(, letter) unsent; /* that wait for fewer `letters` */
+    uint64_t staging;            /* bytes that this rank has set aside for the peer's messages */
+    uint64_t unbroken;           /* bytes on their way to it in TCP rendezvous */
+    unsigned parcels;            /* on their way to the peer */
+    unsigned bulks;              /* to it or from it */
+    TAILQ_HEAD(, link) blocked;  /* that wait for fewer of those three */
+    unsigned letters;            /* that UCX has, or is about to get */
     int pid;
 
     LIST_ENTRY(peer) entry; /* among the partners, while it has links */
@@ -53,7 +56,7 @@ struct wire {
     int rank;
     int wakeup_fd;
     struct ucx_traits traits;
-    uint64_t in_flight; /* operations that need the worker to progress */
+    uint64_t in_flight; /* operations and waiting letters, which need the worker to progress */
 
     /* Those of gpu.h, once UCX has been given device memory. It then calls CUDA on any thread that
      * enters it, which must not invalidate a graph that the program is capturing. */
@@ -100,6 +103,10 @@ void wire_landed(void *operation);
 /* Sends a copy of head and tail as one letter. Letters arrive in order. The head must be
  * within LETTER_SURE. */
 void wire_post(int peer, const void *head, size_t head_size, const void *tail, size_t tail_size);
+
+/* Sends a copy of a bare header, of at most LETTER_SURE bytes. It waits its turn among the letters,
+ * which takes far less memory than waiting in UCX. */
+void wire_post_header(int peer, enum wire_channel channel, const void *header, size_t size);
 
 /* The next letter, which the caller passes to reserve_free, or NULL. */
 struct letter *wire_collect(void);

@@ -2,7 +2,9 @@
 /* Many requests, all active at once. */
 #include "scale/scale.h"
 
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { REQUESTS = 100000, PARTITIONS = 4, SIZE = 64, IDLE_MOST = 2 * KIB };
 
@@ -20,6 +22,7 @@ struct crowd {
 struct plan {
     bool distinct_tags;
     bool with_prequests;
+    bool stops_peer;      /* while a rank starts, so that its handshakes or credits pile up */
     int abandoning_ranks; /* a bit for each rank that frees an init after each one that it keeps */
     enum order start_order, free_order;
     void (*complete)(struct crowd *crowd);
@@ -61,10 +64,15 @@ static void run_round(struct crowd *crowd, const struct plan *plan, const int or
 {
     if (test_rank == 0)
         test_fill(crowd->buffer, 0, (size_t)crowd->count * SIZE, round);
+    int victim = round % 2, pid = getpid();
+    CHECK_OK(MPI_Bcast(&pid, 1, MPI_INT, victim, MPI_COMM_WORLD));
+    bool stops = plan->stops_peer && test_rank != victim;
+    CHECK(!stops || kill(pid, SIGSTOP) == 0);
     for (int i = 0; i < crowd->count; i++) {
         CHECK_OK(API(Start)(&crowd->requests[order[i]]));
         crowd->reported[i] = false;
     }
+    CHECK(!stops || kill(pid, SIGCONT) == 0);
     test_barrier();
     for (int i = 0; test_rank == 0 && i < crowd->count; i++)
         CHECK_OK(API(Pready_range)(0, PARTITIONS - 1, crowd->requests[order[i]]));
@@ -159,6 +167,11 @@ static long with_prequests(int count)
     return run(count, (struct plan){.with_prequests = true, .complete = by_waitall});
 }
 
+static long peer_stopped(int count)
+{
+    return run(count, (struct plan){.stops_peer = true, .complete = by_waitall});
+}
+
 int main(int argc, char **argv)
 {
     static const struct scale_case cases[] = {
@@ -168,6 +181,7 @@ int main(int argc, char **argv)
         SCALE_CASE(distinct_tags_waitany, REQUESTS),
         SCALE_CASE(freed_sends_in_between, REQUESTS),
         SCALE_CASE(freed_receives_in_between, REQUESTS),
+        SCALE_CASE(peer_stopped, 10 * REQUESTS),
         SCALE_CASE(with_prequests, REQUESTS),
     };
     return scale_main(argc, argv, "bytes for each request", cases, TEST_COUNT(cases));
