@@ -101,6 +101,8 @@ static void make_way(struct letter *letter)
     if (next) {
         TAILQ_REMOVE(&peer->unsent, next, entry);
         TAILQ_INSERT_TAIL(&due, next, entry);
+        /* Pings wait behind these, and only a live peer keeps making room. */
+        wire_heard(letter->addressee);
     } else {
         peer->letters--;
     }
@@ -381,6 +383,10 @@ void wire_drain(MPI_Comm world)
 void wire_close(void)
 {
     ucx_close(wire.worker);
+    for (struct letter *letter; (letter = TAILQ_FIRST(&due));) {
+        TAILQ_REMOVE(&due, letter, entry);
+        make_way(letter);
+    }
     TAILQ_CONCAT(&inbox, &early, entry);
     for (struct letter *letter; (letter = wire_collect());)
         reserve_free(letter);
