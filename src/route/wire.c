@@ -6,6 +6,7 @@
 #include "base/util.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +42,9 @@ void wire_die(const char *format, ...)
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     (void)fprintf(stderr, "partix: rank %d ends the job: %s\n", wire.rank, text);
-    _exit(EXIT_FAILURE);
+    /* Hydra ends the ranks on other hosts only for a death by a signal. */
+    (void)raise(SIGKILL);
+    _exit(EXIT_FAILURE); /* the first process of a PID namespace survives its own signals */
 }
 
 static void lose_peer(int peer, ucs_status_t status)
@@ -345,17 +348,18 @@ bool wire_connect(MPI_Comm world)
     return true;
 }
 
-/* Polls, and returns `waited` plus the time since `*last`. */
+/* Polls, and returns `waited` plus the time since `*last`, or 0 if a message has left. */
 static uint64_t poll_in_drain(uint64_t waited, uint64_t *last)
 {
     if (waited > settings.peer_timeout_ns)
         wire_die("its last messages were not delivered within PARTIX_PEER_TIMEOUT");
+    uint64_t in_flight = wire.in_flight;
     if (!wire_progress())
         sched_yield();
     uint64_t gap = clock_ns() - *last;
     *last += gap;
     /* A long gap means that the job was suspended. */
-    return waited + min_u64(gap, settings.peer_timeout_ns / 8);
+    return wire.in_flight < in_flight ? 0 : waited + min_u64(gap, settings.peer_timeout_ns / 8);
 }
 
 void wire_drain(MPI_Comm world)

@@ -49,7 +49,7 @@ static int *hide_from_launcher(void)
     CHECK_EQ(waitid(P_PID, child, &end, WEXITED | WNOWAIT), 0);
     test_rank = *rank;
     CHECK_MSG(note_exists("losing", 0), "the rank ended before the loss");
-    CHECK(test_rank == 0 || (end.si_code == CLD_EXITED && end.si_status != EXIT_SUCCESS));
+    CHECK(test_rank == 0 || end.si_status == (end.si_code == CLD_EXITED ? EXIT_FAILURE : SIGKILL));
     note_leave("ended");
     await_survivors("ended");
     _exit(EXIT_FAILURE);

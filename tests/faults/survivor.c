@@ -13,6 +13,7 @@ enum { PARTITIONS = 4, GOOD_ROUNDS = 2, TAG = 7 };
 enum { MOST_ROUNDS_AHEAD = 100 };
 
 static const struct stance stances[] = {
+    {"bystander", false, BYSTANDER, BY_WAIT},
     {"unmet-receive", false, UNMET, BY_WAIT},
     {"unmet-send", true, UNMET, BY_WAIT},
     {"unmatched-receive", false, UNMATCHED, BY_TEST},
@@ -138,8 +139,10 @@ static void await_loss(void)
 void survive(const struct stance *stance)
 {
     test_context("%s", stance->name);
-    if (stance->moment == UNMET)
+    if (stance->moment <= UNMET)
         await_loss();
+    while (stance->moment == BYSTANDER)
+        test_sleep_us(100000);
     struct side side = open_side(stance, stance->sends, 0);
     if (stance->moment == BETWEEN_ROUNDS)
         await_loss();

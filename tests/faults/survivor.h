@@ -6,6 +6,7 @@
 #include "support/side.h"
 
 enum moment {
+    BYSTANDER,      /* it has no request, and relies on the launcher to end it */
     UNMET,          /* the ranks have had no contact; the survivor inits after the loss */
     UNMATCHED,      /* the survivor has started, and rank 0 has no such request */
     BETWEEN_ROUNDS, /* the survivor starts after the loss */

@@ -21,8 +21,9 @@ if [[ $$ != 1 ]]; then
     isolate=(unshare --net --mount --uts --ipc --pid --fork --kill-child --mount-proc)
     ((EUID == 0)) || isolate+=(--map-root-user)
     refusal=$("${isolate[@]}" sh -ec 'ip link add name a type bridge
-        ip link add name b type veth peer name c; nft add table bridge probe' 2>&1) ||
-        skip "cannot make namespaces with a bridge, veth and nftables: $refusal"
+        ip link add name b type veth peer name c; nft add table bridge probe
+        tc qdisc add dev b root tbf rate 1mbit burst 16k latency 50ms' 2>&1) ||
+        skip "cannot make namespaces with a bridge, veth, nftables and tbf: $refusal"
     exec "${isolate[@]}" "$BASH" "$0" "$@"
 fi
 trap 'exit 143' TERM INT

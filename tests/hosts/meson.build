@@ -14,6 +14,8 @@ jobs = {
   'outage': [['1,1'], [patience, 'a_short_outage_loses_nothing'], {'PARTIX_PEER_TIMEOUT': '10'}],
   'computing': [['1,1'], [patience, 'a_peer_computes_for_longer_than_the_timeout'],
                 {'PARTIX_PEER_TIMEOUT': '3'}],
+  'backlog': [['1,1'], [patience, 'control_messages_queue_on_a_slow_link'],
+              {'PARTIX_PEER_TIMEOUT': '3', 'UCX_TCP_SNDBUF': '16k'}],
 }
 
 if is_variable('halo_example')
@@ -42,3 +44,7 @@ foreach fate, told : {'cut': loss_is_told, 'kill': 'rank 0 is lost'}
        args: [told, cluster.full_path(), '1,@0@'.format(stances.length()),
               mpiexec.full_path(), '--', loss, '--unseen', fate, stances])
 endforeach
+
+test('hosts-loss.bystander', ends, suite: 'hosts', timeout: 90, env: route_env['auto'] + loss_env,
+     args: ['ends the job: rank [01] ', cluster.full_path(), '1,1,1', mpiexec.full_path(), '--',
+            loss, 'cut', 'next-receive', 'bystander'])

@@ -7,6 +7,11 @@
 
 enum { PARTITIONS = 4 };
 
+static void shell(const char *command)
+{
+    CHECK_EQ(system(command), 0); /* NOLINT(cert-env33-c) */
+}
+
 static void sleep_timeouts(double count)
 {
     const char *timeout = getenv("PARTIX_PEER_TIMEOUT");
@@ -34,8 +39,7 @@ static void round_across_an_outage(struct side *side, uint64_t seed, const char 
     note_leave(ready);
     if (side->sends) {
         note_await(ready, 1);
-        /* NOLINTNEXTLINE(cert-env33-c) */
-        CHECK_EQ(system("\"$TEST_LINK\" cut && { { sleep 0.5; \"$TEST_LINK\" mend; } & }"), 0);
+        shell("\"$TEST_LINK\" cut && { { sleep 0.5; \"$TEST_LINK\" mend; } & }");
         note_leave(cut);
     }
     note_await(cut, 0);
@@ -51,11 +55,42 @@ static void a_short_outage_loses_nothing(void)
     side_close(&side);
 }
 
+/* The receiver says nothing until it has requests, and the sender's pings wait behind handshakes
+ * that take longer than the timeout to cross. So does the news of the frees, in MPI_Finalize. */
+static void control_messages_queue_on_a_slow_link(void)
+{
+    enum { REQUESTS = 7000 };
+    static MPIX_Request requests[REQUESTS];
+    static unsigned char bytes[REQUESTS];
+    int tag = side_new_tag();
+    if (test_rank == 0) {
+        shell("\"$TEST_LINK\" slow");
+        test_fill(bytes, 0, REQUESTS, 1);
+    } else {
+        sleep_timeouts(2);
+        shell("\"$TEST_LINK\" fast");
+    }
+    for (int i = 0; i < REQUESTS; i++) {
+        requests[i] = side_over(&bytes[i], 1, 1, tag, MPI_INFO_NULL).request;
+        CHECK_OK(MPIX_Start(&requests[i]));
+        if (test_rank == 0)
+            CHECK_OK(MPIX_Pready(0, requests[i]));
+    }
+    CHECK_OK(MPIX_Waitall(REQUESTS, requests, MPI_STATUSES_IGNORE));
+    CHECK_PAYLOAD(bytes, 0, REQUESTS, 1);
+    test_barrier();
+    if (test_rank == 0)
+        shell("\"$TEST_LINK\" slow");
+    for (int i = 0; i < REQUESTS; i++)
+        CHECK_OK(MPIX_Request_free(&requests[i]));
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
         TEST_CASE(a_short_outage_loses_nothing),
         TEST_CASE(a_peer_computes_for_longer_than_the_timeout),
+        TEST_CASE(control_messages_queue_on_a_slow_link),
     };
     return test_main(argc, argv, MPI_THREAD_FUNNELED, cases, TEST_COUNT(cases));
 }
