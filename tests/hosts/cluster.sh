@@ -78,6 +78,8 @@ table bridge cluster {
 }
 END
 
+# Open MPI names its files by process id, and each cluster has the same ids.
+export TMPDIR=/run/cluster
 export UCX_NET_DEVICES=eth0 TEST_LINK=$here/link.sh TEST_NOTES=${TEST_NOTES:-/run/cluster}
 if [[ $("$mpiexec" --version) == *HYDRA* ]]; then
     placement=(-launcher rsh -launcher-exec "$here/remote-shell.sh" -hosts "$hosts")
