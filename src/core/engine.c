@@ -76,8 +76,10 @@ static struct partix_request *read_letter(struct letter *letter)
         TAILQ_INSERT_TAIL(&inquiries, letter, entry);
         return NULL;
     }
-    if (kind < LETTER_PING)
+    if (kind < LETTER_PING) {
+        wire.peers[letter->peer].talked = true;
         return pairing_read(letter);
+    }
     liveness_read(letter);
     reserve_free(letter);
     return NULL;

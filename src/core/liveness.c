@@ -50,7 +50,8 @@ static void check_near(int rank, struct peer *peer)
 }
 
 /* Silence is counted in checks, not read off the clock: while this rank was computing or the job
- * was suspended, the peer was not asked. */
+ * was suspended, the peer was not asked. A peer that talks gets a pong unasked, because its pings
+ * may be stuck behind its other messages. */
 static void check_far(int rank, struct peer *peer, uint64_t interval)
 {
     if (settings.peer_timeout_ns && peer->silent_checks > settings.peer_timeout_ns / interval)
@@ -59,6 +60,9 @@ static void check_far(int rank, struct peer *peer, uint64_t interval)
                  rank, (double)settings.peer_timeout_ns / 1e9);
     if (peer->silent_checks++ > 0 || peer->links > peer->linked)
         post(rank, LETTER_PING);
+    else if (peer->talked)
+        post(rank, LETTER_PONG);
+    peer->talked = false;
 }
 
 void liveness_poll(uint64_t now)

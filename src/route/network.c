@@ -337,8 +337,10 @@ static struct link *addressee(const void *bytes, struct header *header)
 {
     memcpy(header, bytes, sizeof *header);
     struct link *link = link_find(header->id);
-    if (link)
+    if (link) {
         wire_heard(link->peer);
+        wire.peers[link->peer].talked = true;
+    }
     return link;
 }
 

@@ -44,6 +44,7 @@ struct peer {
     uint32_t signs;         /* of life; wraps round */
     uint32_t silent_checks; /* since the last one */
     bool pinged;            /* and has not answered yet */
+    bool talked;            /* has sent more than pings and pongs since the last check */
 
     bool tcp;  /* messages travel by TCP; known once there is an endpoint */
     bool near; /* shared memory is possible, and UCX's settings allow it */

@@ -16,6 +16,7 @@ jobs = {
                 {'PARTIX_PEER_TIMEOUT': '3'}],
   'backlog': [['1,1'], [patience, 'control_messages_queue_on_a_slow_link'],
               {'PARTIX_PEER_TIMEOUT': '3', 'UCX_TCP_SNDBUF': '16k'}],
+  'slow-data': [['1,1'], [patience, 'data_queues_on_a_slow_link'], {'PARTIX_PEER_TIMEOUT': '3'}],
 }
 
 if is_variable('halo_example')

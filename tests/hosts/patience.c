@@ -85,12 +85,39 @@ static void control_messages_queue_on_a_slow_link(void)
         CHECK_OK(MPIX_Request_free(&requests[i]));
 }
 
+/* The whole round soon sits in the sender's socket, and its pings behind that. */
+static void data_queues_on_a_slow_link(void)
+{
+    enum { REQUESTS = 150 };
+    static struct side sides[REQUESTS];
+    for (int i = 0; i < REQUESTS; i++) {
+        sides[i] = side_pair(PARTITIONS, 1024);
+        side_round(&sides[i], 1);
+    }
+    if (test_rank == 0)
+        shell("\"$TEST_LINK\" slow");
+    for (int i = 0; i < REQUESTS; i++) {
+        side_start(&sides[i]);
+        side_mark_all(&sides[i], 2);
+    }
+    for (int i = 0; i < REQUESTS; i++)
+        side_finish(&sides[i], 2);
+    /* The sender now waits for the receiver to catch up. */
+    side_start(&sides[0]);
+    CHECK_OK(MPIX_Pbuf_prepare(sides[0].request));
+    side_mark_all(&sides[0], 3);
+    side_finish(&sides[0], 3);
+    for (int i = 0; i < REQUESTS; i++)
+        side_close(&sides[i]);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
         TEST_CASE(a_short_outage_loses_nothing),
         TEST_CASE(a_peer_computes_for_longer_than_the_timeout),
         TEST_CASE(control_messages_queue_on_a_slow_link),
+        TEST_CASE(data_queues_on_a_slow_link),
     };
     return test_main(argc, argv, MPI_THREAD_FUNNELED, cases, TEST_COUNT(cases));
 }
