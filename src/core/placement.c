@@ -28,7 +28,7 @@ static bool may_run_on(const cpu_set_t *cpus, const cpu_set_t *own)
     return true;
 }
 
-struct placement placement_choose(MPI_Comm world)
+struct placement placement_choose(MPI_Comm world, MPI_Comm host)
 {
     cpu_set_t own, taken, allowed, unused;
     CPU_ZERO(&own);
@@ -36,13 +36,10 @@ struct placement placement_choose(MPI_Comm world)
     sched_getaffinity(0, sizeof own, &own);
     sched_getaffinity(getppid(), sizeof allowed, &allowed);
 
-    MPI_Comm host;
     int rank, ranks;
-    PMPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
     PMPI_Comm_rank(host, &rank);
     PMPI_Comm_size(host, &ranks);
     PMPI_Allreduce(&own, &taken, sizeof own, MPI_BYTE, MPI_BOR, host);
-    PMPI_Comm_free(&host);
 
     /* CPUs that the launcher may use, and to which it has bound no rank. */
     CPU_OR(&unused, &allowed, &taken);

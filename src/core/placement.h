@@ -13,7 +13,7 @@ struct placement {
     bool crowded; /* this host has more ranks than CPUs for them */
 };
 
-/* Collective. */
-struct placement placement_choose(MPI_Comm world);
+/* Collective. `host` has the ranks of `world` on this host. */
+struct placement placement_choose(MPI_Comm world, MPI_Comm host);
 
 #endif

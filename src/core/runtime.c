@@ -45,10 +45,13 @@ static void stop_in_child(void)
     running = false;
 }
 
-static bool open_all(char *cause)
+static bool open_all(MPI_Comm host, char *cause)
 {
+    int ranks, ranks_here;
+    PMPI_Comm_size(world, &ranks);
+    PMPI_Comm_size(host, &ranks_here);
     if (!*cause && settings_read(cause, CAUSE_SIZE))
-        wire_open(cause, CAUSE_SIZE);
+        wire_open(ranks_here < ranks, cause, CAUSE_SIZE);
     if (!all_fine(cause))
         return false;
     if (!wire_connect(world)) {
@@ -61,7 +64,7 @@ static bool open_all(char *cause)
     PMPI_Query_thread(&level);
     engine_open(level >= MPI_THREAD_SERIALIZED || inspection_needs_guards());
 
-    struct placement placement = placement_choose(world);
+    struct placement placement = placement_choose(world, host);
     copier_open(&engine_lock, &placement.cpus);
     int error = progress_start(&placement);
     if (error)
@@ -82,7 +85,11 @@ int runtime_start(const char *call, int so_far)
     char cause[CAUSE_SIZE] = "";
     if (so_far != MPI_SUCCESS)
         (void)snprintf(cause, CAUSE_SIZE, "out of memory for the communicators' records");
-    if (open_all(cause)) {
+    MPI_Comm host;
+    PMPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    bool opened = open_all(host, cause);
+    PMPI_Comm_free(&host);
+    if (opened) {
         PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &alone);
         PMPI_Comm_set_errhandler(alone, MPI_ERRORS_RETURN);
         running = true;

@@ -191,8 +191,9 @@ static bool goes_in_bulk(const struct link *link, struct record record)
 }
 
 /* Over TCP a rendezvous costs a round trip, and needs the sender again after Pready has returned.
- * So all but the longest ranges go there at once, in messages that UCX need not reassemble. On one
- * host a rendezvous calls process_vm_readv, and UCX aborts if that is what has been refused. */
+ * So all but the longest ranges go there at once, in messages that UCX need not reassemble. The
+ * longest insist on one, or UCX would reassemble tens of MiB. On one host a rendezvous calls
+ * process_vm_readv, and UCX aborts if that is what has been refused. */
 static void send_bulk(struct link *link, struct record record)
 {
     struct peer *peer = &wire.peers[link->peer];
@@ -202,9 +203,9 @@ static void send_bulk(struct link *link, struct record record)
         record.length = min_u64(record.length, TCP_MESSAGE_MOST);
     else if (peer->tcp && record.length >= 2 * TCP_PIECE)
         record.length = TCP_PIECE;
-    uint32_t protocol = cut || link->network.window ? UCP_AM_SEND_FLAG_EAGER
-                        : link->network.rendezvous  ? UCP_AM_SEND_FLAG_RNDV
-                                                    : 0;
+    uint32_t protocol = cut || link->network.window             ? UCP_AM_SEND_FLAG_EAGER
+                        : link->network.rendezvous || peer->tcp ? UCP_AM_SEND_FLAG_RNDV
+                                                                : 0;
     struct parcel *parcel = new_parcel(link, WIRE_BULK, record.position);
     if (!parcel)
         return;

@@ -60,6 +60,20 @@ static bool ucx_is_at_least(unsigned wanted_minor)
     return major > 1 || minor >= wanted_minor;
 }
 
+static bool shares_memory(void)
+{
+    return all_transports || prints(print_context, context, "*@(posix|sysv|xpmem)/memory*");
+}
+
+/* Over TCP only a put is received straight into its buffer, and UCX prefers to copy. The choice
+ * holds for the whole context, and the transports that can get do better with that. */
+static bool rendezvous_should_put(ucp_config_t *config, bool several_hosts)
+{
+    return (several_hosts || !shares_memory()) &&
+           !prints(print_context, context, "* flags ?? !(tcp|self|posix|sysv|xpmem|cma|knem)/*") &&
+           prints(print_config, config, "*UCX_RNDV_SCHEME=auto");
+}
+
 static ucs_status_t set_for_tcp(ucp_config_t *config, const char *name, const char *value)
 {
     /* Since 1.17, a transport's settings go by their prefixed names. */
@@ -85,7 +99,7 @@ static bool may_make_segments(void)
     return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= 16 * MIB;
 }
 
-static ucs_status_t open_context(bool with_segments)
+static ucs_status_t open_context(bool several_hosts, bool with_segments)
 {
     ucp_config_t *config;
     ucs_status_t status = ucp_config_read("PARTIX", NULL, &config);
@@ -102,9 +116,12 @@ static ucs_status_t open_context(bool with_segments)
     /* UCX warns of a setting for a transport that it lacks, and only a context tells which it has.
      */
     if (status == UCS_OK && prints(print_context, context, "* tcp/*")) {
+        if (rendezvous_should_put(config, several_hosts))
+            status = ucp_config_modify(config, "RNDV_SCHEME", "put_zcopy");
         ucp_cleanup(context);
         context = NULL;
-        status = tune_tcp(config);
+        if (status == UCS_OK)
+            status = tune_tcp(config);
         if (status == UCS_OK)
             status = ucp_init(&parameters, config, &context);
     }
@@ -112,21 +129,21 @@ static ucs_status_t open_context(bool with_segments)
     return status;
 }
 
-static ucs_status_t open_worker(bool with_segments, ucp_worker_h *worker)
+static ucs_status_t open_worker(bool several_hosts, bool with_segments, ucp_worker_h *worker)
 {
     ucp_worker_params_t parameters = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                       .thread_mode = UCS_THREAD_MODE_SERIALIZED};
-    ucs_status_t status = open_context(with_segments);
+    ucs_status_t status = open_context(several_hosts, with_segments);
     return status != UCS_OK ? status : ucp_worker_create(context, &parameters, worker);
 }
 
-ucs_status_t ucx_open(ucp_worker_h *worker, struct ucx_traits *traits)
+ucs_status_t ucx_open(bool several_hosts, ucp_worker_h *worker, struct ucx_traits *traits)
 {
-    ucs_status_t status = open_worker(may_make_segments(), worker);
+    ucs_status_t status = open_worker(several_hosts, may_make_segments(), worker);
     /* Older versions make no worker if /dev/shm lacks room for its segments. */
     if (status != UCS_OK && context && all_transports) {
         ucx_close(NULL);
-        status = open_worker(false, worker);
+        status = open_worker(several_hosts, false, worker);
     }
     ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
     if (status == UCS_OK)
@@ -137,8 +154,7 @@ ucs_status_t ucx_open(ucp_worker_h *worker, struct ucx_traits *traits)
     traits->moves_cuda =
         (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) && ucx_is_at_least(19);
     traits->unsignalled = prints(print_context, context, "* @(srd|ugni_*)/*");
-    traits->shares_memory =
-        all_transports || prints(print_context, context, "*@(posix|sysv|xpmem)/memory*");
+    traits->shares_memory = shares_memory();
     return UCS_OK;
 }
 

@@ -16,7 +16,7 @@ struct ucx_traits {
 };
 
 /* Call ucx_close after a failure too; the worker may then be NULL. */
-ucs_status_t ucx_open(ucp_worker_h *worker, struct ucx_traits *traits);
+ucs_status_t ucx_open(bool several_hosts, ucp_worker_h *worker, struct ucx_traits *traits);
 void ucx_close(ucp_worker_h worker);
 
 bool ucx_goes_by_tcp(ucp_ep_h endpoint);

@@ -278,9 +278,9 @@ void wire_listen(enum wire_channel channel, ucp_am_recv_callback_t handler)
         wire_die("cannot set a message handler: %s", ucs_status_string(status));
 }
 
-bool wire_open(char *cause, size_t size)
+bool wire_open(bool several_hosts, char *cause, size_t size)
 {
-    ucs_status_t status = ucx_open(&wire.worker, &wire.traits);
+    ucs_status_t status = ucx_open(several_hosts, &wire.worker, &wire.traits);
     if (status == UCS_OK)
         status = ucp_worker_get_efd(wire.worker, &wire.wakeup_fd);
     if (status != UCS_OK) {

@@ -68,7 +68,7 @@ struct wire {
 extern struct wire wire;
 
 /* Local. On failure, says why. */
-bool wire_open(char *cause, size_t size);
+bool wire_open(bool several_hosts, char *cause, size_t size);
 
 /* Collective: exchanges addresses. False on all ranks if one ran out of memory. */
 bool wire_connect(MPI_Comm world);

@@ -1,6 +1,8 @@
 cluster = find_program('cluster.sh')
 neighbours = executable('hosts-neighbours', 'neighbours.c', '../faults/caller.c',
                         dependencies: [test_support['mpix'], ucx, dl])
+long = executable('hosts-long', 'long.c', '../faults/caller.c',
+                  dependencies: [test_support['mpix'], ucx, dl])
 patience = executable('hosts-patience', 'patience.c', '../faults/notes.c',
                       dependencies: test_support['mpix'])
 hosts_model = executable('hosts-model', random_model['sources'], dependencies: test_support['mpix'])
@@ -9,6 +11,8 @@ hosts_model = executable('hosts-model', random_model['sources'], dependencies: t
 jobs = {
   'neighbours': [['2,2,2'], [neighbours], {}],
   'neighbours.lossy': [['--loss', '2', '2,2'], [neighbours], {}],
+  'long': [['1,1'], [long], {}],
+  'long.lossy': [['--loss', '1', '1,1'], [long], {}],
   'model': [['2,1'], [hosts_model, '--seed', '4001', '--episodes', '20'], {}],
   'model.lossy': [['--loss', '1', '2,1'], [hosts_model, '--seed', '5001', '--episodes', '5'], {}],
   'outage': [['1,1'], [patience, 'a_short_outage_loses_nothing'], {'PARTIX_PEER_TIMEOUT': '10'}],
