@@ -262,6 +262,6 @@ void progress_pause(void)
 {
     static FAST_THREAD_LOCAL unsigned polls;
     polls++;
-    if (polls % (place.crowded ? 16 : 1024) == 0)
+    if (polls % (place.crowded ? 4 : 1024) == 0)
         give_way();
 }
