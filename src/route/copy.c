@@ -192,7 +192,8 @@ static void start(struct link *link)
     copy->due = link->sends ? min_u64(copy->step, link->bytes) : 0;
     copy->log = channel_of(link)->log;
     copy->log_end = &channel_of(link)->logged;
-    copy->entries = copy->idle_polls = 0;
+    copy->entries = 0;
+    patience_renew(&copy->patience);
     copy->complete = false;
     copy->granted = !link->sends;
     /* Releases [copy-grant]: the user's last accesses to the receive buffer. */
@@ -259,8 +260,9 @@ static bool advance(struct link *link, bool eager)
         return copy->complete;
     uint64_t end = copy->base + link->bytes;
     /* A sender that pauses leaves less than a step unannounced. */
-    bool stalled = copy->idle_polls == LINK_PATIENCE;
-    copy->idle_polls = stalled ? 0 : copy->idle_polls + 1;
+    bool stalled = !link->sends && patience_is_over(&copy->patience);
+    if (stalled)
+        patience_renew(&copy->patience);
     /* Acquires [log-end]. */
     uint64_t logged = link->sends ? copy->base + copy->logged
                                   : atomic_load_explicit(eager || stalled ? &channel->logged

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/shm.h"
+#include "route/patience.h"
 
 #include <stdatomic.h>
 
@@ -17,7 +18,7 @@ struct copy {
     bool granted; /* the receiver has started this round */
     bool complete;
     uint32_t entries;          /* send: in the log */
-    uint32_t idle_polls;       /* receive: since `logged` was last read */
+    struct patience patience;  /* receive: since `logged` was last read */
     uint64_t piece;            /* the most that one claim takes */
     uint64_t step;             /* send: log bytes between announcements */
     uint64_t base;             /* the log position at which this round begins */

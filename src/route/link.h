@@ -16,9 +16,6 @@
 
 enum { CAUSE_SIZE = 200 };
 
-/* Polls, some microseconds' worth, after which a waiting receiver looks for single partitions. */
-enum { LINK_PATIENCE = 4096 };
-
 struct failure {
     int error_class;
     char cause[CAUSE_SIZE];

@@ -93,7 +93,8 @@ static void start(struct link *link)
     staged->flags = (_Atomic uint8_t *)(slot + staged->flags_offset);
     staged->payload = slot + staged->payload_offset;
     staged->draft = slot + staged->draft_offset;
-    staged->in_order = staged->shown = staged->idle_polls = 0;
+    staged->in_order = staged->shown = 0;
+    patience_renew(&staged->patience);
     staged->singles = 0;
     staged->complete = false;
     staged->next = 0;
@@ -216,7 +217,7 @@ static void copy_out_in_order(struct link *link, const char *source, uint32_t en
         }
     }
     copy_out(link, source, from, end);
-    staged->idle_polls = 0;
+    patience_renew(&staged->patience);
     staged->in_order = end;
 }
 
@@ -253,10 +254,9 @@ static bool copy_out_flagged(struct link *link)
 static bool collect_when_stalled(struct link *link)
 {
     struct staged *staged = &link->staged;
-    if (staged->idle_polls < LINK_PATIENCE)
-        staged->idle_polls++;
-    else if (!link->bytes || copy_out_flagged(link) || !staged->in_order)
-        staged->idle_polls = 0;
+    if (patience_is_over(&staged->patience) &&
+        (!link->bytes || copy_out_flagged(link) || !staged->in_order))
+        patience_renew(&staged->patience);
     return staged->complete;
 }
 

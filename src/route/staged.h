@@ -4,6 +4,7 @@
 #define PARTIX_ROUTE_STAGED_H
 
 #include "base/bytes.h"
+#include "route/patience.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -17,11 +18,11 @@ struct staged {
     _Atomic uint8_t *flags;
     char *payload, *draft; /* the same, unless partitions are small */
 
-    uint32_t unit;       /* bytes of one of this side's partitions */
-    uint32_t in_order;   /* receive: bytes from the start that were copied out without a gap */
-    uint32_t shown;      /* send: what `front` says */
-    int singles;         /* partitions that were marked out of order, or copied out one by one */
-    uint32_t idle_polls; /* receive: since the last copy */
+    uint32_t unit;     /* bytes of one of this side's partitions */
+    uint32_t in_order; /* receive: bytes from the start that were copied out without a gap */
+    uint32_t shown;    /* send: what `front` says */
+    int singles;       /* partitions that were marked out of order, or copied out one by one */
+    struct patience patience; /* receive: since the last copy */
     bool complete;
     uint64_t credit; /* send: the receiver's round, when last read */
 
