@@ -206,7 +206,7 @@ const struct setting setting_table[] = {
      parse_watchdog},
     {"PARTIX_PEER_TIMEOUT", "5m", "off or a time from 1ms to 1000h such as 30, 0.5s, 500ms or 2m",
      "Ends the job when a rank that shares no memory with this one has not answered for this long. "
-     "A rank that computes answers. Allow at least the time that 16 MiB takes to cross the "
+     "A rank that computes answers. Allow at least the time that 32 MiB takes to cross the "
      "network, and turn it off to hold a rank in a debugger.",
      parse_peer_timeout},
     {"PARTIX_TRACE", "off", "off, on or a file name",

@@ -7,12 +7,14 @@ patience = executable('hosts-patience', 'patience.c', '../faults/notes.c',
                       dependencies: test_support['mpix'])
 hosts_model = executable('hosts-model', random_model['sources'], dependencies: test_support['mpix'])
 
+no_rdma = {'PARTIX_UCX_TLS': 'tcp,self,posix,cma'}
+
 # The cluster's arguments, the program's, and its settings.
 jobs = {
   'neighbours': [['2,2,2'], [neighbours], {}],
   'neighbours.lossy': [['--loss', '2', '2,2'], [neighbours], {}],
-  'long': [['1,1'], [long], {}],
-  'long.lossy': [['--loss', '1', '1,1'], [long], {}],
+  'long': [['1,1'], [long], no_rdma],
+  'long.lossy': [['--loss', '1', '1,1'], [long], no_rdma],
   'model': [['2,1'], [hosts_model, '--seed', '4001', '--episodes', '20'], {}],
   'model.lossy': [['--loss', '1', '2,1'], [hosts_model, '--seed', '5001', '--episodes', '5'], {}],
   'outage': [['1,1'], [patience, 'a_short_outage_loses_nothing'], {'PARTIX_PEER_TIMEOUT': '10'}],
