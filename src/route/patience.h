@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Tells a waiting receiver when to look for single partitions, which slows a sender that is busy.
- */
+/* Tells a waiting receiver when to look for single partitions, which slows a busy sender. */
 #ifndef PARTIX_ROUTE_PATIENCE_H
 #define PARTIX_ROUTE_PATIENCE_H
 
