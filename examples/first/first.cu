@@ -18,7 +18,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &size);
-    cudaError_t error = cudaMalloc(&data, sizeof received);
+    cudaError_t error = cudaMalloc((void **)&data, sizeof received);
     if (error != cudaSuccess) {
         fprintf(stderr, "first: needs a GPU: %s\n", cudaGetErrorString(error));
         MPI_Finalize();
@@ -39,7 +39,7 @@ int main(int argc, char **argv)
         wrong += received[i] != previous * N + i;
     printf("rank %d: %d of %d values from rank %d are wrong\n", rank, wrong, N, previous);
 
-    cudaDeviceSynchronize();
+    cudaStreamSynchronize(0); /* MPIX_Waitall waited for the messages, not for the kernel */
     MPIX_Prequest_free(&send);
     MPIX_Request_free(&requests[0]);
     MPIX_Request_free(&requests[1]);

@@ -35,6 +35,7 @@ static void relax_tile(const struct solver *solver, const struct tile *tile, int
     }
 }
 
+/* The barrier that ends the loop keeps all reads of ghost cells ahead of the next step's start. */
 static void step_partitioned(struct cpu_solver *cpu, int step)
 {
     const struct geometry *g = &cpu->base.geometry;
@@ -49,6 +50,7 @@ static void step_partitioned(struct cpu_solver *cpu, int step)
         for (int i = 0; tile_share(g, &tile, i, &share); i++)
             MPIX_Pcontribute(share.partition, share.contributors,
                              exchange->handles.send[share.face]);
+        AFTER_MARKS(g, &tile, cpu->base.fields, step);
     }
     exchange_wait(exchange);
 }

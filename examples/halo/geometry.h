@@ -52,6 +52,12 @@ struct share {
     int contributors;
 };
 
+/* Marks the place for work that follows a tile's marks, such as a residual. That work may still
+ * read the ghost cells of the step before. The tests define this macro to read them late. */
+#ifndef AFTER_MARKS
+#define AFTER_MARKS(geometry, tile, fields, step) (void)0
+#endif
+
 /* Sums only, then one product: no compiler can fuse them, so CPU and GPU agree to the last bit. */
 HALO_INLINE double jacobi(double west, double east, double south, double north, double below,
                           double above)

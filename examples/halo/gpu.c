@@ -29,8 +29,8 @@ struct gpu_solver {
     double *incoming[2];
 };
 
-/* The host never waits for the kernel itself. Once the faces have been sent, the boundary tiles
- * are done with the ghost cells, and the next step is queued while the interior still runs. */
+/* The wait is for the messages only. The next start lets the neighbours overwrite the ghost cells
+ * that this step's kernel reads, so the host waits for that kernel too. */
 static void run_host(struct gpu_solver *gpu)
 {
     for (int step = 0; step <= gpu->steps; step++) {
@@ -38,6 +38,7 @@ static void run_host(struct gpu_solver *gpu)
         exchange_start(exchange);
         CHECK(launch_step_and_wait(&gpu->problem, step, gpu->stream));
         exchange_wait(exchange);
+        CHECK(cudaStreamSynchronize(gpu->stream));
     }
 }
 

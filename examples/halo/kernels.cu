@@ -74,6 +74,7 @@ __device__ __forceinline__ void contribute_tile(const problem &p, const tile &t,
     __syncthreads();
     for (int i = threadIdx.y; tile_share(&p.geometry, &t, i, &s); i += WARPS)
         MPIX_Pcontribute_warp(s.partition, s.contributors, p.handles[step % 2].send[s.face]);
+    AFTER_MARKS(&p.geometry, &t, p.fields, step);
 }
 
 /* Waits for the ghost cells that were sent in `step` and that border this tile. */

@@ -1,5 +1,6 @@
-halo_sources = [files('cpu.c', 'domain.c', 'exchange.c', 'geometry.c', 'main.c', 'messages.c',
-                      'options.c', 'reference.c') + example_sources]
+halo_common = files('domain.c', 'exchange.c', 'geometry.c', 'main.c', 'messages.c', 'options.c',
+                    'reference.c') + example_sources
+halo_sources = [halo_common + files('cpu.c')]
 if have_cuda
   halo_sources += [files('gpu.c'), cuda_object.process('kernels.cu')]
 endif

@@ -20,7 +20,7 @@ def value(rank: int, round_number: int, row: int) -> int:
 
 
 def main() -> None:
-    """Run the rounds, and check each row as it arrives."""
+    """Run the rounds, keep each row as it arrives, and check them all."""
     parser = argparse.ArgumentParser(description="A partitioned ring exchange.")
     parser.add_argument("--arrays", choices=["numpy", "cupy"], default="numpy")
     library = parser.parse_args().arrays
@@ -35,6 +35,7 @@ def main() -> None:
     right = (comm.rank + 1) % comm.size
     outgoing = xp.empty((ROWS, COLUMNS))
     incoming = xp.empty((ROWS, COLUMNS))
+    kept = xp.empty((ROUNDS, ROWS, COLUMNS))
     send = comm.Psend_init(outgoing, ROWS, right)
     receive = comm.Precv_init(incoming, ROWS, left, tag=0)
 
@@ -47,12 +48,16 @@ def main() -> None:
         for row in range(ROWS):
             while not receive.Parrived(row):
                 pass
-            if not (incoming[row] == value(left, round_number, row)).all():
-                raise SystemExit(f"rank {comm.rank}: row {row} is wrong")
+            kept[round_number, row] = incoming[row]
         MPI.Request.Waitall([send, receive])
+        finish_gpu_work()  # the GPU reads `incoming` before the next round may overwrite it
 
     send.Free()
     receive.Free()
+    for round_number in range(ROUNDS):
+        for row in range(ROWS):
+            if not (kept[round_number, row] == value(left, round_number, row)).all():
+                raise SystemExit(f"rank {comm.rank}: row {row} of round {round_number} is wrong")
     if comm.rank == 0:
         print(f"verified {ROUNDS} rounds of {library} arrays on {comm.size} ranks")
 

@@ -13,6 +13,52 @@ mpi_tests += {'name': 'examples-halo', 'command': halo_example, 'ranks': [1, 2, 
 mpi_tests += {'name': 'examples-halo-routes', 'command': halo_example, 'routes': every_route,
               'args': halo_on_cpu + ['--size', '48x40x33']}
 
+# The same with a rank that reads its ghost cells late: on threads, and in all four modes on the
+# stand-in for the driver.
+late_reader = ['-include', meson.current_source_dir() / 'late_reader.h']
+late_run = ['--size', '21x14x16', '--steps', '4', '--repetitions', '1']
+halo_late = {'link_with': static_library('halo-late-threads', '../../examples/halo/cpu.c',
+                                         c_args: late_reader, dependencies: example_dependencies,
+                                         include_directories: example_includes),
+             'objects': halo_example.extract_objects(halo_common, have_cuda ? 'gpu.c' : []),
+             'dependencies': [partix_dep, dependency('openmp'), libm]}
+late_test = {}
+if have_cuda
+  late_kernels = static_library('halo-late-kernels',
+                                as_cpp.process('../../examples/halo/kernels.cu'),
+                                cpp_args: late_reader, dependencies: dialect,
+                                include_directories: [example_includes, '../../examples/halo'],
+                                override_options: dialect_options)
+  halo_late += {'link_with': [halo_late['link_with'], late_kernels],
+                'dependencies': [halo_late['dependencies'], standin]}
+  late_test = staging_test
+endif
+late_test += {'command': executable('halo-late', kwargs: halo_late)}
+mpi_tests += late_test + {'name': 'examples-halo-late', 'routes': ['auto', 'tcp'],
+                          'args': late_run + ['--gpu-ranks', '0', '--threads', '2', '--tile', '21x7x4']}
+if have_cuda
+  mpi_tests += late_test + {'name': 'staging-halo-late', 'args': late_run,
+                            'variants': {'direct': ['--gpu-ranks', '2'],
+                                         'cpu-peer': ['--gpu-ranks', '1']}}
+
+  first_kernel = static_library('first-kernel', as_cpp.process('../../examples/first/first.cu'),
+                                dependencies: dialect, override_options: dialect_options)
+  mpi_tests += staging_test + {
+    'name': 'staging-first', 'ranks': [1, 2],
+    'command': executable('staging-first', objects: first_kernel.extract_all_objects(recursive: false),
+                          dependencies: [partix_dep, standin], link_language: 'cpp'),
+  }
+endif
+
+# The Python example on arrays that are read late. The network route needs no call to deliver.
+if not sanitized
+  test('examples-python-late', find_program('../standard/python.sh'), suite: 'examples',
+       args: [files('../../examples/python/ring.py'), 'cupy', witness, libpartix_mpi, mpi_launcher],
+       env: mpi_env + route_env['network'] +
+            {'PYTHONPATH': meson.current_source_dir() / 'deferred', 'PYTHONDONTWRITEBYTECODE': '1'},
+       timeout: 120)
+endif
+
 # The scan example exits with an error unless every value equals its serial sum.
 scan_once = ['--repetitions', '1']
 scan_shapes = {

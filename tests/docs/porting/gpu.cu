@@ -3,11 +3,13 @@
 #include "halo.h"
 #include "support/test.h"
 
-__global__ void __launch_bounds__(WIDTH) relax(row *to, row *from, halo sends)
+__global__ void relax(row *to, row *from, halo sends)
 {
-    relax_column(to, from, blockIdx.x * WIDTH + threadIdx.x);
+    int x = blockIdx.x * WIDTH + threadIdx.x;
+    relax_boundary(to, from, x);
     MPIX_Pready_block(blockIdx.x, sends.prequests[2]);
     MPIX_Pready_block(blockIdx.x, sends.prequests[3]);
+    relax_interior(to, from, x);
 }
 
 static void step(row *to, row *from, halo *halo, cudaStream_t stream)
@@ -15,6 +17,7 @@ static void step(row *to, row *from, halo *halo, cudaStream_t stream)
     MPIX_Startall(4, halo->requests);
     relax<<<STRIPS, WIDTH, 0, stream>>>(to, from, *halo);
     MPIX_Waitall(4, halo->requests, MPI_STATUSES_IGNORE);
+    cudaStreamSynchronize(stream); /* the next step starts the receives into `from` */
 }
 
 static void enqueue_step(row *to, row *from, halo *halo, cudaStream_t stream)
@@ -45,7 +48,7 @@ static void replay(row *fields[2], halo halos[2], int steps, cudaStream_t stream
 
 void solve(row *on_host[2])
 {
-    enum { HOST_STEPS = 6, STREAM_STEPS = 4, BYTES = (ROWS + 2) * sizeof(row) };
+    enum { HOST_STEPS = 6, STREAM_STEPS = 4, BYTES = (DELAY_ROW + 1) * sizeof(row) };
     if (!partix_query_cuda_support())
         test_skip("no GPU");
     cudaStream_t stream;
@@ -54,9 +57,11 @@ void solve(row *on_host[2])
     halo halos[2];
     for (int i = 0; i < 2; i++) {
         CHECK_EQ(cudaMalloc((void **)&fields[i], BYTES), cudaSuccess);
+        CHECK_EQ(cudaMemcpyAsync(fields[i], on_host[i], BYTES, cudaMemcpyDefault, stream),
+                 cudaSuccess);
         halo_create(&halos[i], fields[i]);
     }
-    CHECK_EQ(cudaMemcpyAsync(fields[0], on_host[0], BYTES, cudaMemcpyDefault, stream), cudaSuccess);
+    CHECK_EQ(cudaStreamSynchronize(stream), cudaSuccess);
 
     for (int i = 1; i <= HOST_STEPS + STREAM_STEPS; i++)
         (i <= HOST_STEPS ? step : enqueue_step)(fields[i % 2], fields[1 - i % 2], &halos[i % 2],

@@ -35,7 +35,7 @@ int main(int argc, char **argv)
     up = (test_rank + test_size - 1) % test_size;
     down = (test_rank + 1) % test_size;
 
-    static row even[ROWS + 2], odd[ROWS + 2], expected[ROWS + 2];
+    static row even[DELAY_ROW + 1], odd[DELAY_ROW + 1], expected[ROWS + 2];
     int rows = ROWS * test_size;
     row *whole = calloc(2 * (size_t)rows, sizeof *whole);
     CHECK(whole);
@@ -44,6 +44,8 @@ int main(int argc, char **argv)
             whole[y][x] = (y * 7919 + x * x * 31 + x * y) % 1009;
     }
     cut(even, whole, test_rank);
+    /* Rank 0 reads its ghosts late, while its neighbours hurry on to the next step. */
+    even[DELAY_ROW][0] = odd[DELAY_ROW][0] = test_rank == 0 ? 4e6 : 0;
     solve((row *[]){even, odd});
 
     for (int step = 0; step < STEPS; step++)

@@ -6,9 +6,10 @@ static void step(row *to, row *from, struct halo *halo) /* the halo of `to` */
     MPIX_Startall(4, halo->requests);
 #pragma omp parallel for
     for (int strip = 0; strip < STRIPS; strip++) {
-        relax_strip(to, from, strip);
+        relax_strip_boundary(to, from, strip);
         MPIX_Pready(strip, halo->prequests[2]);
         MPIX_Pready(strip, halo->prequests[3]);
+        relax_strip_interior(to, from, strip);
     }
     MPIX_Waitall(4, halo->requests, MPI_STATUSES_IGNORE);
 }
