@@ -25,8 +25,8 @@ KERNEL partix_start_kernel(const __grid_constant__ round_batch batch)
 KERNEL partix_finish_kernel(const __grid_constant__ round_batch batch)
 {
     const partix_view *view = batch.views[blockIdx.y];
-    partix_state state = {0, 0, false};
-    partix_drain(view, &state, this_warp());
+    uint64_t round = 0;
+    partix_drain(view, &round, this_warp(), false, copy_widely);
     __syncthreads();
     if (threadIdx.x != 0)
         return;
@@ -37,7 +37,7 @@ KERNEL partix_finish_kernel(const __grid_constant__ round_batch batch)
             return;
         partix_store(&view->counters->stream_blocks, 0);
     }
-    finish_round(view, state.round, batch.counted);
+    finish_round(view, round, batch.counted);
 }
 
 KERNEL partix_mark_kernel(mark_order order)

@@ -8,7 +8,7 @@
 #ifndef PARTIX_CUDA_MAILBOX_H
 #define PARTIX_CUDA_MAILBOX_H
 
-#include <partix/job.h>
+#include "copy.h"
 
 enum { MAILBOX_SLOTS = 1024, ERRAND_BATCH = 16 };
 
@@ -138,7 +138,8 @@ PARTIX_INLINE void run_errand(const struct errand_batch *batch, const struct err
     if (leads && errand->steps & STEP_AWAIT)
         bytes = await_run(batch, errand);
     if (errand->steps & STEP_MOVE) {
-        partix_copy(&errand->move.to, &errand->move.from, 0, partix_team_share(team, bytes), team);
+        copy_bytes(&errand->move.to, &errand->move.from, 0,
+                   partix_team_share(team, (uint32_t)bytes), team);
         partix_team_sync(team);
     }
     if (leads && errand->steps & (STEP_START | STEP_LEAVE))
@@ -153,8 +154,9 @@ PARTIX_INLINE void move_pieces(const struct move *move, unsigned index, unsigned
     uint64_t bytes = move->arrived ? *move->arrived : move->bytes;
     for (uint64_t at = (uint64_t)index * PARTIX_PIECE; at < bytes;
          at += (uint64_t)teams * PARTIX_PIECE)
-        partix_copy(&move->to, &move->from, at,
-                    bytes - at < PARTIX_PIECE ? bytes : at + PARTIX_PIECE, team);
+        copy_bytes(&move->to, &move->from, at,
+                   (uint32_t)(bytes - at < PARTIX_PIECE ? bytes - at : (uint64_t)PARTIX_PIECE),
+                   team);
 }
 
 #endif

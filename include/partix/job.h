@@ -4,6 +4,7 @@
 #define PARTIX_JOB_H
 
 #include <partix/atomics.h>
+#include <partix/layout.h>
 #include <partix/team.h>
 
 enum {
@@ -47,10 +48,11 @@ PARTIX_INLINE bool partix_job_copied(const struct partix_job *job, int partition
     return partix_reached(&job->copied[partition], (round << job->shift) + job->pieces);
 }
 
-/* Acquires [job]: all the bytes. */
-PARTIX_INLINE bool partix_job_done(const struct partix_job *job, uint64_t round)
+/* Acquires [job]: all the bytes. `done` equals the job's; a caller that has it saves a load. */
+PARTIX_INLINE bool partix_job_done(const struct partix_job *job, const uint64_t *done,
+                                   uint64_t round)
 {
-    return partix_reached(job->done, (round << job->shift) + (uint64_t)job->partitions);
+    return partix_reached(done, (round << job->shift) + (uint64_t)job->partitions);
 }
 
 PARTIX_INLINE bool partix_job_open(const struct partix_job *job, int partition, uint64_t round)
@@ -58,71 +60,44 @@ PARTIX_INLINE bool partix_job_open(const struct partix_job *job, int partition, 
     return partix_load(&job->claimed[partition]) < (round << job->shift) + job->pieces;
 }
 
-PARTIX_INLINE uint64_t partix_team_pieces(enum partix_team team)
+/* The pieces that a team claims at once. */
+PARTIX_INLINE uint32_t partix_team_pieces(enum partix_team team)
 {
     return team == PARTIX_BLOCK ? 32 : team == PARTIX_WARP ? 4 : 1;
 }
 
-/* Releases [pieces] that the leader's team has copied. The last team acquires [pieces] of all. */
-PARTIX_INLINE void partix_job_account(const struct partix_job *job, int partition, uint64_t round,
-                                      uint64_t pieces)
+/* Releases [pieces] that the leader's team has claimed and copied. The last team acquires [pieces]
+ * of all. The round is that of the claim: no later one is claimed before this one is complete. */
+PARTIX_INLINE void partix_job_account(const struct partix_job *job, int partition, uint32_t pieces)
 {
-    uint64_t zero = round << job->shift;
-    if (!job->flags || pieces != job->pieces) /* else the flag's release is all that is needed */
+    uint64_t zero = partix_load(&job->claimed[partition]);
+    bool whole = pieces == (uint32_t)job->pieces;
+    if (!job->flags || !whole) /* else the flag's release is all that is needed */
         partix_fence(job->scope);
-    if (pieces == job->pieces) {
-        partix_store(&job->copied[partition], zero + pieces);
+    zero = zero >> job->shift << job->shift;
+    PARTIX_FORGET_VALUE(partition);
+    uint64_t *copied = &job->copied[partition];
+    if (whole) {
+        partix_store(copied, zero + pieces);
     } else {
-        partix_raise(&job->copied[partition], zero, job->scope);
-        if (partix_add(&job->copied[partition], pieces, job->scope) + pieces != zero + job->pieces)
+        partix_raise(copied, zero, job->scope);
+        if ((uint32_t)(partix_add(copied, pieces, job->scope) - zero) + pieces !=
+            (uint32_t)job->pieces)
             return;
         partix_fence(job->scope); /* passes on the other teams' pieces */
     }
+    PARTIX_FORGET_VALUE(partition);
     if (job->flags) {
         /* Releases [mark]: the partition, in staging. */
-        partix_release(&job->flags[partition], round * 4 + PARTIX_READY);
+        partix_release(&job->flags[partition], (zero >> job->shift) * 4 + PARTIX_READY);
         return;
     }
-    uint64_t *report = &job->reports[round % PARTIX_REPORTS],
-             all = zero + (uint64_t)job->partitions;
     /* Releases [job] by the fence above. The last team acquires [job] and releases [report]. */
     partix_raise(job->done, zero, job->scope);
-    if (partix_add(job->done, 1, job->scope) + 1 == all)
-        partix_release(report, round);
-}
-
-/* Claims and copies one team's worth of a partition whose bytes may move in `round`, which only
- * the leader needs to know. Returns whether unclaimed pieces were left. A team that is `alone` with
- * a partition which it can take whole needs no ticket. */
-PARTIX_INLINE bool partix_job_carry(const struct partix_job *job, int partition, uint64_t round,
-                                    enum partix_team team, bool alone)
-{
-    uint64_t wanted = partix_team_pieces(team), first = 0;
-    if (alone && partix_leads(team)) {
-        partix_store(&job->claimed[partition], (round << job->shift) + job->pieces);
-    } else if (!alone) {
-        uint64_t ticket = 0;
-        if (partix_leads(team)) {
-            partix_raise(&job->claimed[partition], round << job->shift, job->scope);
-            /* Orders nothing: the caller has acquired the bytes. */
-            ticket = partix_add(&job->claimed[partition], wanted, job->scope);
-        }
-        /* A late sweep can draw a ticket of a later round. That piece is then due, and its to do.
-         */
-        ticket = partix_team_share(team, ticket);
-        round = ticket >> job->shift;
-        first = ticket - (round << job->shift);
-        if (first >= job->pieces)
-            return false;
+    if ((uint32_t)(partix_add(job->done, 1, job->scope) - zero) + 1 == (uint32_t)job->partitions) {
+        uint64_t round = zero >> job->shift;
+        partix_release(&job->reports[round % PARTIX_REPORTS], round);
     }
-    bool more = first + wanted < job->pieces;
-    uint64_t begin = (uint64_t)partition * job->unit;
-    partix_copy(&job->to, &job->from, begin + first * PARTIX_PIECE,
-                begin + (more ? (first + wanted) * PARTIX_PIECE : job->unit), team);
-    partix_team_sync(team);
-    if (partix_leads(team))
-        partix_job_account(job, partition, round, more ? wanted : job->pieces - first);
-    return more;
 }
 
 #endif

@@ -12,24 +12,24 @@
 
 PARTIX_INLINE int PARTIX_FORM(MPIX_Pready, flags)(int partition, MPIX_Prequest prequest)
 {
-    return partix_mark(PARTIX_VIEW(prequest), partition, PARTIX_THREAD);
+    return partix_mark(partix_view_of(prequest), partition, 1, PARTIX_THREAD, partix_copy_lightly);
 }
 
 PARTIX_INLINE int PARTIX_FORM(MPIX_Pready_range, flags)(int low, int high, MPIX_Prequest prequest)
 {
-    return partix_mark_range(PARTIX_VIEW(prequest), low, high);
+    return partix_mark_range(partix_view_of(prequest), low, high);
 }
 
 PARTIX_INLINE int PARTIX_FORM(MPIX_Pready_list, flags)(int length, const int partitions[],
                                                        MPIX_Prequest prequest)
 {
-    return partix_mark_list(PARTIX_VIEW(prequest), length, partitions);
+    return partix_mark_list(partix_view_of(prequest), length, partitions);
 }
 
 PARTIX_INLINE int PARTIX_FORM(MPIX_Parrived, flags)(MPIX_Prequest prequest, int partition,
                                                     int *flag)
 {
-    return partix_poll(PARTIX_VIEW(prequest), partition, flag, PARTIX_THREAD);
+    return partix_poll(partix_view_of(prequest), partition, flag, PARTIX_THREAD);
 }
 
 static inline int PARTIX_FORM(MPIX_Pready, pointer)(int partition, const MPIX_Request *request)

@@ -5,7 +5,8 @@
  * Each call has up to three forms. The plain form is made by one thread. The _warp form is made by
  * all threads of a warp, and the _block form by all threads of a block, with equal arguments and
  * where __syncwarp() or __syncthreads() would be legal. In those two the callers share the copying
- * of a payload in device memory, and all get the same result.
+ * of a payload in device memory, and all get the same result. On the CPU each thread is a warp and
+ * a block of its own, so one __host__ __device__ function serves both.
  *
  * What Pready publishes. It is a release at system scope: it publishes the caller's own earlier
  * writes, and those that the caller has synchronised with. So when one thread marks what its block
@@ -32,19 +33,62 @@
 #ifndef PARTIX_PREQUEST_H
 #define PARTIX_PREQUEST_H
 
-#define PARTIX_VIEW(prequest) PARTIX_HOST_OR_DEVICE((prequest).host, (prequest).device)
+#include <partix/handle.h>
+
+PARTIX_INLINE int MPIX_Pready_warp(int partition, MPIX_Prequest prequest)
+{
+    return partix_mark(partix_view_of(prequest), partition, 1, PARTIX_WARP, partix_copy_lightly);
+}
+
+PARTIX_INLINE int MPIX_Pready_block(int partition, MPIX_Prequest prequest)
+{
+    return partix_mark(partix_view_of(prequest), partition, 1, PARTIX_BLOCK, partix_copy_lightly);
+}
 
 /* Marks a partition that `contributors` callers fill together. Each makes this call once per round,
  * and the last one marks the partition. They are all in kernels, or all on the CPU. */
 PARTIX_INLINE int MPIX_Pcontribute(int partition, int contributors, MPIX_Prequest prequest)
 {
-    return partix_contribute(PARTIX_VIEW(prequest), partition, contributors, PARTIX_THREAD);
+    return partix_mark(partix_view_of(prequest), partition, contributors, PARTIX_THREAD,
+                       partix_copy_lightly);
+}
+
+PARTIX_INLINE int MPIX_Pcontribute_warp(int partition, int contributors, MPIX_Prequest prequest)
+{
+    return partix_mark(partix_view_of(prequest), partition, contributors, PARTIX_WARP,
+                       partix_copy_lightly);
+}
+
+PARTIX_INLINE int MPIX_Pcontribute_block(int partition, int contributors, MPIX_Prequest prequest)
+{
+    return partix_mark(partix_view_of(prequest), partition, contributors, PARTIX_BLOCK,
+                       partix_copy_lightly);
+}
+
+PARTIX_INLINE int MPIX_Parrived_warp(MPIX_Prequest prequest, int partition, int *flag)
+{
+    return partix_poll(partix_view_of(prequest), partition, flag, PARTIX_WARP);
+}
+
+PARTIX_INLINE int MPIX_Parrived_block(MPIX_Prequest prequest, int partition, int *flag)
+{
+    return partix_poll(partix_view_of(prequest), partition, flag, PARTIX_BLOCK);
 }
 
 /* Waits until the partition has arrived. */
 PARTIX_INLINE int MPIX_Parrived_wait(MPIX_Prequest prequest, int partition)
 {
-    return partix_await(PARTIX_VIEW(prequest), partition, PARTIX_THREAD);
+    return partix_await(partix_view_of(prequest), partition, PARTIX_THREAD);
+}
+
+PARTIX_INLINE int MPIX_Parrived_wait_warp(MPIX_Prequest prequest, int partition)
+{
+    return partix_await(partix_view_of(prequest), partition, PARTIX_WARP);
+}
+
+PARTIX_INLINE int MPIX_Parrived_wait_block(MPIX_Prequest prequest, int partition)
+{
+    return partix_await(partix_view_of(prequest), partition, PARTIX_BLOCK);
 }
 
 /* Completes the current round, waiting as MPIX_Wait does, and starts the next. One thread, warp or
@@ -52,62 +96,37 @@ PARTIX_INLINE int MPIX_Parrived_wait(MPIX_Prequest prequest, int partition)
  * caller's final MPIX_Pnext_round has returned. */
 PARTIX_INLINE int MPIX_Pnext_round(MPIX_Prequest prequest)
 {
-    return partix_next_round(PARTIX_VIEW(prequest), PARTIX_THREAD);
+    return partix_next_round(partix_view_of(prequest), PARTIX_THREAD);
+}
+
+PARTIX_INLINE int MPIX_Pnext_round_warp(MPIX_Prequest prequest)
+{
+    return partix_next_round(partix_view_of(prequest), PARTIX_WARP);
+}
+
+PARTIX_INLINE int MPIX_Pnext_round_block(MPIX_Prequest prequest)
+{
+    return partix_next_round(partix_view_of(prequest), PARTIX_BLOCK);
+}
+
+/* MPIX_Pnext_round on each of several requests, in no fixed order. The _warp and _block forms take
+ * up to 32 at once. It returns at the first error; the others may or may not have started again. */
+PARTIX_INLINE int MPIX_Pnext_round_all(int count, const MPIX_Prequest prequests[])
+{
+    return partix_next_rounds(count, prequests, PARTIX_THREAD);
+}
+
+PARTIX_INLINE int MPIX_Pnext_round_all_warp(int count, const MPIX_Prequest prequests[])
+{
+    return partix_next_rounds(count, prequests, PARTIX_WARP);
+}
+
+PARTIX_INLINE int MPIX_Pnext_round_all_block(int count, const MPIX_Prequest prequests[])
+{
+    return partix_next_rounds(count, prequests, PARTIX_BLOCK);
 }
 
 #ifdef __CUDACC__
-static inline __device__ int MPIX_Pready_warp(int partition, MPIX_Prequest prequest)
-{
-    return partix_mark(prequest.device, partition, PARTIX_WARP);
-}
-
-static inline __device__ int MPIX_Pready_block(int partition, MPIX_Prequest prequest)
-{
-    return partix_mark(prequest.device, partition, PARTIX_BLOCK);
-}
-
-static inline __device__ int MPIX_Pcontribute_warp(int partition, int contributors,
-                                                   MPIX_Prequest prequest)
-{
-    return partix_contribute(prequest.device, partition, contributors, PARTIX_WARP);
-}
-
-static inline __device__ int MPIX_Pcontribute_block(int partition, int contributors,
-                                                    MPIX_Prequest prequest)
-{
-    return partix_contribute(prequest.device, partition, contributors, PARTIX_BLOCK);
-}
-
-static inline __device__ int MPIX_Parrived_warp(MPIX_Prequest prequest, int partition, int *flag)
-{
-    return partix_poll(prequest.device, partition, flag, PARTIX_WARP);
-}
-
-static inline __device__ int MPIX_Parrived_block(MPIX_Prequest prequest, int partition, int *flag)
-{
-    return partix_poll(prequest.device, partition, flag, PARTIX_BLOCK);
-}
-
-static inline __device__ int MPIX_Parrived_wait_warp(MPIX_Prequest prequest, int partition)
-{
-    return partix_await(prequest.device, partition, PARTIX_WARP);
-}
-
-static inline __device__ int MPIX_Parrived_wait_block(MPIX_Prequest prequest, int partition)
-{
-    return partix_await(prequest.device, partition, PARTIX_BLOCK);
-}
-
-static inline __device__ int MPIX_Pnext_round_warp(MPIX_Prequest prequest)
-{
-    return partix_next_round(prequest.device, PARTIX_WARP);
-}
-
-static inline __device__ int MPIX_Pnext_round_block(MPIX_Prequest prequest)
-{
-    return partix_next_round(prequest.device, PARTIX_BLOCK);
-}
-
 #define MPIX_Prequest_create partix_prequest_create_cuda
 #endif
 

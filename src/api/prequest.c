@@ -73,8 +73,10 @@ bool partix_cpu_arrived(struct partix_request *request, int partition)
 
 int partix_cpu_next_round(struct partix_request *request)
 {
-    if (!request_active(request))
-        return partix_refuse(&request->trigger->cpu, PARTIX_INACTIVE, 0);
+    if (!request_active(request)) {
+        partix_refuse(&request->trigger->cpu, PARTIX_INACTIVE, 0);
+        return partix_result(PARTIX_INACTIVE);
+    }
     while (!request_done(request))
         progress_pause();
     if (request_failed(request))

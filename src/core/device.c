@@ -140,6 +140,17 @@ static uint64_t words_each(const struct device *device)
     return device->staging && device->request->link.sends ? 8 : 5;
 }
 
+static uint64_t pieces_each(const struct partix_request *request)
+{
+    uint64_t unit = request->link.bytes / (uint64_t)request->partitions;
+    return max_u64(1, round_up(unit, PARTIX_PIECE) / PARTIX_PIECE);
+}
+
+static bool tasks_fit(const struct partix_request *request)
+{
+    return (uint64_t)request->partitions << log2_up(pieces_each(request)) <= PARTIX_MAX_TASKS;
+}
+
 static struct partix_view lay_out(struct device *device, const struct partix_view *shared,
                                   struct block *block)
 {
@@ -159,8 +170,7 @@ static struct partix_view lay_out(struct device *device, const struct partix_vie
     struct partix_buffer payload = {device->payload.base, NULL}, staging = {device->staging, NULL};
     if (device->payload.layout)
         payload.layout = (const struct partix_layout *)(block->words + words_each(device) * count);
-    uint64_t unit = device->request->link.bytes / count;
-    uint64_t pieces = max_u64(1, round_up(unit, PARTIX_PIECE) / PARTIX_PIECE);
+    uint64_t unit = device->request->link.bytes / count, pieces = pieces_each(device->request);
     view.staging =
         (struct partix_job){.to = view.sends ? staging : payload,
                             .from = view.sends ? payload : staging,
@@ -191,6 +201,12 @@ static bool make_room_for_marks(struct device *device)
 struct partix_view *device_build_view(struct device *device, const struct partix_view *shared,
                                       struct failure *failure)
 {
+    if (device->staging && !tasks_fit(device->request)) {
+        *failure = (struct failure){
+            MPI_ERR_COUNT,
+            "a buffer in device memory is too large for a Prequest; see docs/limits.md"};
+        return NULL;
+    }
     int error = gpu_calls.load_kernels(device->gpu);
     if (error) {
         device_failure(failure, "load partix's kernels", error);

@@ -3,6 +3,8 @@
 
 #include "core/pairing.h"
 
+#include <partix/config.h>
+
 #define SCAN_WINDOW 2048 /* flags that one poll reads beyond the first that is not set */
 
 static void fail_for_misuse(struct trigger *trigger, uint64_t misuse)
@@ -15,14 +17,16 @@ static void fail_for_misuse(struct trigger *trigger, uint64_t misuse)
             "an argument is invalid: a range, a list or a count of contributors",
         [PARTIX_INACTIVE] = "the request is inactive",
         [PARTIX_MARKED_TWICE] = "the partition is marked twice in a round",
-        [PARTIX_STARTED_TWICE] = "the request is started while it is active"};
+        [PARTIX_STARTED_TWICE] = "the request is started while it is active",
+        [PARTIX_WRONG_ABI] = "the call was compiled with the headers of another version of partix; "
+                             "recompile it with those of " PARTIX_VERSION};
     enum partix_misuse cause = (enum partix_misuse)(misuse % 256);
     /* Acquires [finished] and [started]. */
     uint64_t finished = partix_acquire(&trigger->board->finished);
     uint64_t started = partix_acquire(&trigger->board->started);
-    link_fail(&trigger->request->link, started - (started > finished), true,
-              partix_misuse_class(cause), "misuse of a Prequest (partition or argument %d): %s",
-              (int)(uint32_t)(misuse >> 8), causes[cause]);
+    link_fail(&trigger->request->link, started - (started > finished), true, partix_result(cause),
+              "misuse of a Prequest (partition or argument %d): %s", (int)(uint32_t)(misuse >> 8),
+              causes[cause]);
 }
 
 /* Acquires [misuse]. */

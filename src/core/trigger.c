@@ -55,7 +55,8 @@ struct trigger *trigger_create(struct partix_request *request, struct device *de
                              .contributed = own_words + words,
                              .partitions = request->partitions,
                              .sends = sends,
-                             .no_peer = request->no_peer};
+                             .no_peer = request->no_peer,
+                             .abi = PARTIX_DEVICE_ABI};
     for (uint64_t partition = 0; !sends && partition < count; partition++)
         trigger->flags[partition] = trigger->landed[partition] = PARTIX_READY;
     return trigger;

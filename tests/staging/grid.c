@@ -2,9 +2,6 @@
 /*
  * Runs a kernel on its stream's thread. Each of the kernel's threads is a coroutine, which gives
  * way at barriers and, at random, before atomic accesses.
- *
- * A block keeps the host thread until each of its threads waits at a barrier or has given way. So a
- * value broadcast between two barriers can live in a variable that all blocks share.
  */
 #include "standin.h"
 
@@ -20,6 +17,7 @@ enum {
     STACK_BYTES = (64 << 10) + 320,    /* spreads the stacks over the cache's sets */
     PATIENT_PASSES = 16,               /* without a store, after which the kernel is spinning */
     LONGEST_DELAY = 64,                /* passes */
+    SHARED_BYTES = 48 << 10,
     NAP_NS = 30000
 };
 
@@ -47,6 +45,8 @@ struct block {
     struct barrier all, warps[MAX_THREADS / WARP_THREADS];
     char *stacks;
     unsigned created;
+    int votes, last_votes; /* at the barrier that counts them, and at the one before */
+    _Alignas(16) char shared[SHARED_BYTES];
     struct thread threads[MAX_THREADS];
 };
 
@@ -132,6 +132,12 @@ static struct barrier *own_warp(void)
     return &self->block->warps[self->rank / WARP_THREADS];
 }
 
+void *standin_shared(size_t size)
+{
+    REQUIRE(size <= SHARED_BYTES, "a kernel declares %zu bytes of shared memory", size);
+    return self->block->shared;
+}
+
 void standin_sync_block(void)
 {
     wait_at(&self->block->all);
@@ -156,6 +162,30 @@ uint64_t standin_shuffle(unsigned mask, uint64_t value, unsigned lane)
     value = self->block->threads[self->rank - self->rank % WARP_THREADS + lane].offered;
     wait_at(own_warp());
     return value;
+}
+
+unsigned standin_ballot(unsigned mask, bool vote)
+{
+    unsigned votes = 0;
+    self->offered = vote;
+    standin_sync_warp(mask);
+    const struct thread *first = self - self->rank % WARP_THREADS;
+    for (unsigned lane = 0; lane < own_warp()->members; lane++)
+        votes |= (unsigned)first[lane].offered << lane;
+    wait_at(own_warp());
+    return votes;
+}
+
+int standin_count_block(bool vote)
+{
+    struct block *block = self->block;
+    block->votes += vote;
+    if (block->all.waiting + 1 == block->all.members) {
+        block->last_votes = block->votes;
+        block->votes = 0;
+    }
+    standin_sync_block();
+    return block->last_votes;
 }
 
 /* Its low 20 bits are zero at one reading in eight. */
@@ -197,6 +227,8 @@ static void thread_main(void)
     transfer(self->saved, scheduler);
     for (;;) {
         const struct launch *launch = self->place.launch;
+        if (self->rank == 1)
+            standin_lag();
         launch->run(launch->arguments);
         leave(own_warp());
         leave(&self->block->all);

@@ -29,7 +29,9 @@ standin = declare_dependency(link_with: standin_library, dependencies: cuda_head
 
 as_cpp = generator(find_program('sed'), output: '@BASENAME@.cu.cpp', capture: true,
                    arguments: ['-e', '1i #include "dialect.h"',
-                               '-e', 's/<<</ % chevrons(/; s/>>>/)/', '@INPUT@'])
+                               '-e', 's/<<</ % chevrons(/; s/>>>/)/',
+                               '-e', '/__shared__/{s/__shared__ /SHARED(/; s/ [^ ]*;/,&/; s/;/);/}',
+                               '@INPUT@'])
 
 # The programs keep their compiled C, and get their kernels and their CUDA from the stand-in.
 staging_kernels = {}

@@ -2,6 +2,9 @@
 /* The library's own kernels, in place of the fat binary that it loads. */
 #include "dialect.h"
 
+#include "copy.h"
+#define copy_widely checked<copy_widely>
+#define copy_bytes(...) (check_copy(__VA_ARGS__), copy_bytes(__VA_ARGS__))
 #include "kernels.cu" // NOLINT(bugprone-suspicious-include)
 
 #include <cstring>

@@ -97,6 +97,9 @@ void standin_lag(void); /* at times, falls far behind the other threads and the 
 void standin_sync_block(void);
 void standin_sync_warp(unsigned mask);
 void standin_sync_grid(void);
+void *standin_shared(size_t size);
+unsigned standin_ballot(unsigned mask, bool vote);
+int standin_count_block(bool vote);
 uint64_t standin_shuffle(unsigned mask, uint64_t value, unsigned lane);
 long long standin_clock(void);
 

@@ -13,12 +13,13 @@
 #include <type_traits>
 #include <utility>
 
-#undef __shared__
 #undef __grid_constant__
 #undef __launch_bounds__
-#define __shared__ static thread_local /* grid.c says when that is enough */
 #define __grid_constant__
 #define __launch_bounds__(...)
+
+/* "__shared__ type name;" is rewritten as this. A kernel may have one such variable. */
+#define SHARED(type, name) auto &name = *static_cast<type *>(standin_shared(sizeof(type)))
 
 #define threadIdx (standin_place->thread)
 #define blockIdx (standin_place->block)
@@ -29,6 +30,8 @@
 #define __syncthreads standin_sync_block
 #define __syncwarp standin_sync_warp
 #define __shfl_sync standin_shuffle
+#define __ballot_sync standin_ballot
+#define __syncthreads_count standin_count_block
 
 template <typename A, typename B> std::common_type_t<A, B> min(A a, B b)
 {
@@ -98,10 +101,10 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*kernel)
 
 #define __CUDACC__
 #define __CUDA_ARCH__ 900
+#define PARTIX_EMULATOR
 #include <partix/compiler.h>
 
 /* The host's atomic operations, each announced to the stand-in. */
-#undef __CUDA_ARCH__
 #define __atomic_load_n(word, ...)                                                                 \
     (standin_access(word, ACCESS_LOAD), __atomic_load_n(word, __VA_ARGS__))
 #define __atomic_store_n(word, ...)                                                                \
@@ -115,25 +118,36 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*kernel)
 #undef __atomic_store_n
 #undef __atomic_fetch_add
 #undef __atomic_compare_exchange_n
-#define __CUDA_ARCH__ 900
-#include <partix/team.h>
+#include <partix/copy.h>
 
 /* Both ends of each copy must be mapped for the device. A straggler shows a missing barrier. */
-static inline void checked_copy(const partix_buffer *to, const partix_buffer *from, uint64_t begin,
-                                uint64_t end, partix_team team)
+static inline void check_copy(const partix_buffer *to, const partix_buffer *from, uint64_t begin,
+                              uint32_t bytes, partix_team team)
 {
     for (const partix_buffer *buffer : {to, from}) {
-        if (begin == end || !partix_leads(team))
+        if (bytes == 0 || !partix_leads(team))
             break;
         if (buffer->layout)
             standin_access(buffer->layout, ACCESS_LOAD);
-        standin_access(partix_address(*buffer, begin), ACCESS_LOAD);
-        standin_access(partix_address(*buffer, end - 1), ACCESS_LOAD);
+        for (uint64_t position : {begin, begin + bytes - 1})
+            standin_access(buffer->base +
+                               (buffer->layout
+                                    ? partix_layout_locate(buffer->layout, position).offset
+                                    : int64_t(position)),
+                           ACCESS_LOAD);
     }
     if (partix_team_rank(team) == 1)
         standin_lag();
-    partix_copy(to, from, begin, end, team);
 }
-#define partix_copy checked_copy
+
+template <partix_copier copy>
+static void checked(const partix_view *view, uint32_t task, partix_team team)
+{
+    const partix_job *job = partix_task_job(view, task);
+    check_copy(&job->to, &job->from, partix_task_begin(job, task),
+               partix_task_bytes(job, task, team), team);
+    copy(view, task, team);
+}
+#define partix_copy_lightly checked<partix_copy_lightly>
 
 #endif
