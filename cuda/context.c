@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Giving memory back synchronises the device, so this much is kept for later requests. */
 #define IDLE_LIMIT (256 * MIB)
@@ -18,6 +19,11 @@ static bool driver_loaded;
 static char driver_fault[160];
 static struct gpu *gpus;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static _Thread_local struct {
+    struct gpu *gpu;
+    struct gpu_scope scope;
+} held;
 
 /* cuda.h maps each name to the version of the function that it declares. */
 #define SYMBOL(name) #name
@@ -40,6 +46,8 @@ static void load_driver(void)
         return;
     }
     DRIVER_FUNCTIONS(RESOLVE)
+    *(void **)&driver.cuCtxSetFlags = dlsym(library, "cuCtxSetFlags");
+    *(void **)&driver.cuCtxRecordEvent = dlsym(library, "cuCtxRecordEvent");
     driver_loaded = !*driver_fault;
 }
 
@@ -53,12 +61,40 @@ static bool have_driver(void)
 const char *gpu_explain(int error)
 {
     const char *text = NULL;
-    if (error == CUDA_ERROR_STUB_LIBRARY) /* which cannot say so itself */
+    switch (error) {
+    case CUDA_ERROR_STUB_LIBRARY: /* which cannot say so itself */
         return "the CUDA driver is the toolkit's stub";
-    if (error == CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER && *driver_fault)
+    case GPU_BROKEN_DRIVER:
         return driver_fault;
-    driver.cuGetErrorString((CUresult)error, &text);
-    return text ? text : "unknown error";
+    case GPU_NO_KERNELS:
+        return "partix has no kernels for this GPU's compute capability; it was built with "
+               "-Dgpu_arch=" GPU_ARCH;
+    case GPU_EARLY_COPIES:
+        return "this kind of memory needs a driver for CUDA 12.1 or later";
+    case GPU_NOT_EXPORTABLE:
+        return "it is not within one allocation by cudaMalloc";
+    case GPU_BUSY:
+        return "kernels are running";
+    case GPU_MAYBE_BUSY:
+        return "a driver older than CUDA 12.5 cannot tell whether kernels are running";
+    default:
+        driver.cuGetErrorString((CUresult)error, &text);
+        return text ? text : "unknown error";
+    }
+}
+
+/* Machine code runs on later GPUs of its major version. The last entry is there as PTX too, which
+ * any later GPU compiles. */
+bool gpu_runs_kernels(int major, int minor)
+{
+    for (const char *entry = GPU_ARCH;; entry = strchr(entry, ',') + 1) {
+        long built = strtol(entry, NULL, 10);
+        bool late_enough = major * 10 + minor >= built;
+        if (!strchr(entry, ','))
+            return late_enough;
+        if (late_enough && major == built / 10)
+            return true;
+    }
 }
 
 struct gpu_survey gpu_survey(void)
@@ -79,34 +115,61 @@ struct gpu_survey gpu_survey(void)
     return survey;
 }
 
-CUstreamCaptureMode gpu_enter(struct gpu *gpu)
+struct gpu_scope gpu_select(struct gpu *gpu)
 {
-    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    driver.cuCtxPushCurrent(gpu->context);
-    driver.cuThreadExchangeStreamCaptureMode(&mode);
-    return mode;
+    CUcontext current = NULL;
+    if (held.gpu)
+        current = held.gpu->context;
+    else
+        driver.cuCtxGetCurrent(&current);
+    if (current == gpu->context)
+        return (struct gpu_scope){0};
+    return (struct gpu_scope){.pushed = driver.cuCtxPushCurrent(gpu->context) == CUDA_SUCCESS};
 }
 
-int gpu_leave(CUstreamCaptureMode mode, CUresult result)
+struct gpu_scope gpu_enter(struct gpu *gpu)
+{
+    struct gpu_scope scope = gpu_select(gpu);
+    scope.relaxed = true;
+    scope.mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    driver.cuThreadExchangeStreamCaptureMode(&scope.mode);
+    return scope;
+}
+
+int gpu_leave(struct gpu_scope scope, int result)
 {
     CUcontext popped;
-    driver.cuThreadExchangeStreamCaptureMode(&mode);
-    driver.cuCtxPopCurrent(&popped);
-    return (int)result;
+    if (scope.relaxed)
+        driver.cuThreadExchangeStreamCaptureMode(&scope.mode);
+    if (scope.pushed)
+        driver.cuCtxPopCurrent(&popped);
+    return result;
+}
+
+void gpu_hold(struct gpu *gpu)
+{
+    held.scope = gpu_select(gpu);
+    held.gpu = gpu;
+}
+
+void gpu_let_go(void)
+{
+    held.gpu = NULL;
+    gpu_leave(held.scope, 0);
 }
 
 int gpu_pin(struct gpu *gpu, void *address, uint64_t size)
 {
-    CUstreamCaptureMode mode = gpu_enter(gpu);
-    return gpu_leave(mode, driver.cuMemHostRegister(address, size, CU_MEMHOSTREGISTER_DEVICEMAP));
+    struct gpu_scope scope = gpu_enter(gpu);
+    return gpu_leave(scope, driver.cuMemHostRegister(address, size, CU_MEMHOSTREGISTER_DEVICEMAP));
 }
 
 void gpu_unpin(struct gpu *gpu, void *address)
 {
     if (!gpu_alive(gpu))
         return;
-    CUstreamCaptureMode mode = gpu_enter(gpu);
-    gpu_leave(mode, driver.cuMemHostUnregister(address));
+    struct gpu_scope scope = gpu_enter(gpu);
+    gpu_leave(scope, driver.cuMemHostUnregister(address));
 }
 
 static bool map_pinned(struct heap *heap, struct slab *slab)
@@ -128,16 +191,16 @@ static void unmap_pinned(struct heap *heap, const struct slab *slab)
 static bool map_device(struct heap *heap, struct slab *slab)
 {
     CUdeviceptr base = 0;
-    CUstreamCaptureMode mode = gpu_enter(CONTAINER_OF(heap, struct gpu, device_heap));
-    int error = gpu_leave(mode, driver.cuMemAlloc(&base, slab->size));
+    struct gpu_scope scope = gpu_enter(CONTAINER_OF(heap, struct gpu, device_heap));
+    int error = gpu_leave(scope, driver.cuMemAlloc(&base, slab->size));
     slab->base = (char *)base;
     return error == 0;
 }
 
 static void unmap_device(struct heap *heap, const struct slab *slab)
 {
-    CUstreamCaptureMode mode = gpu_enter(CONTAINER_OF(heap, struct gpu, device_heap));
-    gpu_leave(mode, driver.cuMemFree((CUdeviceptr)slab->base));
+    struct gpu_scope scope = gpu_enter(CONTAINER_OF(heap, struct gpu, device_heap));
+    gpu_leave(scope, driver.cuMemFree((CUdeviceptr)slab->base));
 }
 
 bool gpu_alive(const struct gpu *gpu)
@@ -162,7 +225,7 @@ void gpu_trim(void)
 static int set_up(struct gpu *gpu)
 {
     int lowest, highest = 0, same_addresses = 0;
-    CUstreamCaptureMode mode = gpu_enter(gpu);
+    struct gpu_scope scope = gpu_enter(gpu);
     CUresult result = driver.cuCtxGetDevice(&gpu->device);
     if (!result)
         result = driver.cuDeviceGetAttribute(
@@ -174,7 +237,7 @@ static int set_up(struct gpu *gpu)
     for (int lane = 0; lane < GPU_LANES && !result; lane++)
         result =
             driver.cuStreamCreateWithPriority(&gpu->lanes[lane], CU_STREAM_NON_BLOCKING, highest);
-    return gpu_leave(mode, result);
+    return gpu_leave(scope, result);
 }
 
 /* What is set up for a context lasts as long as the process: the context may die before we do. */
@@ -233,7 +296,7 @@ int gpu_of_pointer(const void *address, struct gpu **gpu)
         (type != CU_MEMORYTYPE_DEVICE && !managed))
         return 0;
     if (!whole)
-        return CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER;
+        return GPU_BROKEN_DRIVER;
     /* Memory from a pool or from cuMemCreate belongs to no context. */
     return context ? gpu_of_context(context, gpu) : gpu_of_ordinal(ordinal, gpu);
 }
@@ -256,16 +319,17 @@ int gpu_load_kernels(struct gpu *gpu)
         [GPU_START] = "partix_start_kernel",     [GPU_FINISH] = "partix_finish_kernel",
         [GPU_MARK] = "partix_mark_kernel",       [GPU_CLAIM] = "partix_claim_kernel",
         [GPU_CARRY] = "partix_carry_kernel",     [GPU_SWEEP] = "partix_sweep_kernel",
-        [GPU_ERRANDS] = "partix_errands_kernel", [GPU_MOVE] = "partix_move_kernel"};
+        [GPU_ERRANDS] = "partix_errands_kernel", [GPU_MOVE] = "partix_move_kernel",
+        [GPU_PROBE] = "partix_probe_kernel"};
     int error = 0;
     pthread_mutex_lock(&mutex);
     if (!gpu->loaded) {
         CUmodule module;
-        CUstreamCaptureMode mode = gpu_enter(gpu);
+        struct gpu_scope scope = gpu_enter(gpu);
         CUresult result = driver.cuModuleLoadData(&module, partix_kernels);
         for (int kernel = 0; kernel < GPU_KERNELS && !result; kernel++)
             result = driver.cuModuleGetFunction(&gpu->kernels[kernel], module, names[kernel]);
-        error = gpu_leave(mode, result);
+        error = gpu_leave(scope, result == CUDA_ERROR_NO_BINARY_FOR_GPU ? GPU_NO_KERNELS : (int)result);
         gpu->loaded = !error;
     }
     pthread_mutex_unlock(&mutex);

@@ -22,14 +22,28 @@
     X(cuUserObjectCreate) X(cuUserObjectRelease) X(cuGraphRetainUserObject)                        \
     X(cuDriverGetVersion) X(cuDeviceGetName) X(cuDeviceTotalMem) X(cuCtxSetCurrent)                \
     X(cuGraphCreate) X(cuGraphAddKernelNode) X(cuGraphDestroy) X(cuStreamQuery)                    \
-    X(cuStreamGetId) X(cuEventQuery)                                                               \
+    X(cuStreamGetId) X(cuEventQuery) X(cuPointerSetAttribute) X(cuCtxGetFlags) \
     X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle)
 /* clang-format on */
 
 #define DRIVER_MEMBER(name) __typeof__(name) *(name);
 extern struct driver {
     DRIVER_FUNCTIONS(DRIVER_MEMBER)
+
+    /* NULL in drivers older than CUDA 12.1 and 12.5, whose headers lack them too. */
+    CUresult (*cuCtxSetFlags)(unsigned flags);
+    CUresult (*cuCtxRecordEvent)(CUcontext context, CUevent event);
 } driver;
+
+/* Errors of our own, beside the driver's. */
+enum {
+    GPU_BROKEN_DRIVER = -1,
+    GPU_NO_KERNELS = -2,
+    GPU_EARLY_COPIES = -3,
+    GPU_NOT_EXPORTABLE = -4,
+    GPU_BUSY = -5,
+    GPU_MAYBE_BUSY = -6
+};
 
 struct gpu {
     struct gpu *next;
@@ -43,10 +57,24 @@ struct gpu {
     struct heap device_heap, pinned_heap;
 };
 
-/* Between these two, the context is current, and no capture on any thread forbids a call.
- * gpu_leave returns its `result`. */
-CUstreamCaptureMode gpu_enter(struct gpu *gpu);
-int gpu_leave(CUstreamCaptureMode mode, CUresult result);
+/* What gpu_leave must undo. */
+struct gpu_scope {
+    bool pushed, relaxed;
+    CUstreamCaptureMode mode;
+};
+
+/* From either of these until gpu_leave, the context is current. After gpu_enter, no capture on any
+ * thread forbids a call; gpu_select is for calls that none forbids anyway. gpu_leave returns its
+ * `result`. */
+struct gpu_scope gpu_enter(struct gpu *gpu);
+struct gpu_scope gpu_select(struct gpu *gpu);
+int gpu_leave(struct gpu_scope scope, int result);
+
+void gpu_hold(struct gpu *gpu);
+void gpu_let_go(void);
+
+/* Whether the library holds kernels that a GPU of this compute capability can run. */
+bool gpu_runs_kernels(int major, int minor);
 
 const char *gpu_explain(int error);
 struct gpu_survey gpu_survey(void);
@@ -58,6 +86,8 @@ int gpu_load_kernels(struct gpu *gpu);
 int gpu_pin(struct gpu *gpu, void *address, uint64_t size);
 void gpu_unpin(struct gpu *gpu, void *address);
 void gpu_trim(void);
+int gpu_finish_copies(struct gpu *gpu, const void *address, uint64_t size);
+int gpu_await_idle(struct gpu *gpu, uint64_t limit_ns);
 int gpu_record(struct gpu *gpu, struct gpu_trail **trail, CUstream stream);
 void gpu_outwait(struct gpu *gpu, struct gpu_trail *trail);
 

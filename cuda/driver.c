@@ -45,9 +45,9 @@ static void release_pinned(struct gpu *gpu, void *block)
 static int upload(struct gpu *gpu, void *to, const void *from, uint64_t size)
 {
     CUstream stream = gpu->lanes[GPU_LANE_IN];
-    CUstreamCaptureMode mode = gpu_enter(gpu);
+    struct gpu_scope scope = gpu_enter(gpu);
     CUresult result = driver.cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, size, stream);
-    return gpu_leave(mode, result ? result : driver.cuStreamSynchronize(stream));
+    return gpu_leave(scope, result ? result : driver.cuStreamSynchronize(stream));
 }
 
 static int copy(struct gpu *gpu, enum gpu_lane lane, const struct gpu_rows *rows)
@@ -60,41 +60,41 @@ static int copy(struct gpu *gpu, enum gpu_lane lane, const struct gpu_rows *rows
                            .dstPitch = rows->to_pitch,
                            .WidthInBytes = rows->width,
                            .Height = rows->rows};
-    CUstreamCaptureMode mode = gpu_enter(gpu);
-    return gpu_leave(mode, rows->rows > 1 ? driver.cuMemcpy2DAsync(&plane, gpu->lanes[lane])
-                                          : driver.cuMemcpyAsync(plane.dstDevice, plane.srcDevice,
-                                                                 rows->width, gpu->lanes[lane]));
+    struct gpu_scope scope = gpu_enter(gpu);
+    return gpu_leave(scope, rows->rows > 1 ? driver.cuMemcpy2DAsync(&plane, gpu->lanes[lane])
+                                           : driver.cuMemcpyAsync(plane.dstDevice, plane.srcDevice,
+                                                                  rows->width, gpu->lanes[lane]));
 }
 
 /* By default the write is fenced behind the lane's earlier work. */
 static int write_word(struct gpu *gpu, enum gpu_lane lane, uint64_t *word, uint64_t value)
 {
-    CUstreamCaptureMode mode = gpu_enter(gpu);
-    return gpu_leave(mode, driver.cuStreamWriteValue64(gpu->lanes[lane], (CUdeviceptr)word, value,
-                                                       CU_STREAM_WRITE_VALUE_DEFAULT));
+    struct gpu_scope scope = gpu_enter(gpu);
+    return gpu_leave(scope, driver.cuStreamWriteValue64(gpu->lanes[lane], (CUdeviceptr)word, value,
+                                                        CU_STREAM_WRITE_VALUE_DEFAULT));
 }
 
 static int drain(struct gpu *gpu, enum gpu_lane lane)
 {
-    CUstreamCaptureMode mode = gpu_enter(gpu);
-    return gpu_leave(mode, driver.cuStreamSynchronize(gpu->lanes[lane]));
+    struct gpu_scope scope = gpu_enter(gpu);
+    return gpu_leave(scope, driver.cuStreamSynchronize(gpu->lanes[lane]));
 }
 
 static int fault(struct gpu *gpu)
 {
     if (!gpu_alive(gpu))
         return CUDA_ERROR_CONTEXT_IS_DESTROYED;
-    CUstreamCaptureMode mode = gpu_enter(gpu);
+    struct gpu_scope scope = gpu_enter(gpu);
     CUresult result = driver.cuStreamQuery(gpu->lanes[GPU_LANE_IN]);
-    return gpu_leave(mode, result == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : result);
+    return gpu_leave(scope, result == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : result);
 }
 
 static int begin_graph(struct gpu *gpu, CUstream *stream)
 {
     *stream = (CUstream)&sketch;
     sketch.last = NULL;
-    CUstreamCaptureMode mode = gpu_enter(gpu);
-    return gpu_leave(mode, driver.cuGraphCreate(&sketch.graph, 0));
+    struct gpu_scope scope = gpu_enter(gpu);
+    return gpu_leave(scope, driver.cuGraphCreate(&sketch.graph, 0));
 }
 
 static void end_graph(struct gpu *gpu, CUgraph *graph)
@@ -102,8 +102,8 @@ static void end_graph(struct gpu *gpu, CUgraph *graph)
     if (graph) {
         *graph = sketch.graph;
     } else {
-        CUstreamCaptureMode mode = gpu_enter(gpu);
-        gpu_leave(mode, driver.cuGraphDestroy(sketch.graph));
+        struct gpu_scope scope = gpu_enter(gpu);
+        gpu_leave(scope, driver.cuGraphDestroy(sketch.graph));
     }
 }
 
@@ -130,11 +130,12 @@ static CUstream lane_of(struct gpu *gpu, enum gpu_lane lane)
 static int launch(struct gpu *gpu, enum gpu_kernel kernel, CUstream stream,
                   const unsigned blocks[2], void *argument)
 {
-    CUstreamCaptureMode mode = gpu_enter(gpu);
+    struct gpu_scope scope = gpu_select(gpu);
     if (is_sketch(stream))
-        return gpu_leave(mode, add_node(gpu->kernels[kernel], blocks, argument));
-    return gpu_leave(mode, driver.cuLaunchKernel(gpu->kernels[kernel], blocks[0], blocks[1], 1,
-                                                 KERNEL_THREADS, 1, 1, 0, stream, &argument, NULL));
+        return gpu_leave(scope, add_node(gpu->kernels[kernel], blocks, argument));
+    return gpu_leave(scope,
+                     driver.cuLaunchKernel(gpu->kernels[kernel], blocks[0], blocks[1], 1,
+                                           KERNEL_THREADS, 1, 1, 0, stream, &argument, NULL));
 }
 
 static int ignore_captures(void)
@@ -155,8 +156,8 @@ static int capturing(struct gpu *gpu, CUstream stream, bool *answer)
     if (*answer)
         return 0;
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    CUstreamCaptureMode mode = gpu_enter(gpu);
-    int error = gpu_leave(mode, driver.cuStreamIsCapturing(stream, &status));
+    struct gpu_scope scope = gpu_select(gpu);
+    int error = gpu_leave(scope, driver.cuStreamIsCapturing(stream, &status));
     *answer = status != CU_STREAM_CAPTURE_STATUS_NONE;
     return error;
 }
@@ -175,12 +176,12 @@ static int tie_to_graph(struct gpu *gpu, CUstream stream, void (*gone)(void *), 
 {
     CUgraph graph = is_sketch(stream) ? sketch.graph : NULL;
     CUuserObject object;
-    CUstreamCaptureMode mode = gpu_enter(gpu);
+    struct gpu_scope scope = gpu_enter(gpu);
     CUresult result =
         driver.cuUserObjectCreate(&object, context, gone, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
     if (result) {
         gone(context);
-        return gpu_leave(mode, result);
+        return gpu_leave(scope, result);
     }
     if (!graph)
         result = captured_graph(stream, &graph);
@@ -188,7 +189,7 @@ static int tie_to_graph(struct gpu *gpu, CUstream stream, void (*gone)(void *), 
         result = driver.cuGraphRetainUserObject(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
     if (result)
         driver.cuUserObjectRelease(object, 1);
-    return gpu_leave(mode, result);
+    return gpu_leave(scope, result);
 }
 
 static struct gpu_identity identity_of(CUdevice device)
@@ -231,13 +232,20 @@ static int describe(int ordinal, struct gpu_info *info)
     info->bytes = bytes;
     info->unusable = mode == CU_COMPUTEMODE_PROHIBITED ? "its compute mode is prohibited"
                      : !same_addresses ? "it cannot use the host's addresses of pinned memory"
-                                       : NULL;
+                     : !gpu_runs_kernels(info->major, info->minor) ? gpu_explain(GPU_NO_KERNELS)
+                                                                   : NULL;
     return 0;
 }
 
-static bool reaches(struct gpu *gpu, const struct gpu_identity *wanted)
+static bool peers_have(CUdevice_P2PAttribute attribute, CUdevice ours, CUdevice theirs)
 {
-    int count = 0, atomics = 0;
+    int value = 0;
+    return driver.cuDeviceGetP2PAttribute(&value, attribute, ours, theirs) == CUDA_SUCCESS && value;
+}
+
+static const char *unreachable(struct gpu *gpu, const struct gpu_identity *wanted)
+{
+    int count = 0;
     driver.cuDeviceGetCount(&count);
     for (int ordinal = 0; ordinal < count; ordinal++) {
         CUdevice device;
@@ -245,13 +253,15 @@ static bool reaches(struct gpu *gpu, const struct gpu_identity *wanted)
         struct gpu_identity found = identity_of(device);
         if (memcmp(&found, wanted, sizeof found) != 0)
             continue;
-        return device == gpu->device ||
-               (driver.cuDeviceGetP2PAttribute(&atomics,
-                                               CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED,
-                                               gpu->device, device) == CUDA_SUCCESS &&
-                atomics);
+        if (device == gpu->device)
+            return NULL;
+        if (!peers_have(CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED, gpu->device, device))
+            return "the two GPUs have no peer access";
+        if (!peers_have(CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED, gpu->device, device))
+            return "the link between the two GPUs has no native atomics";
+        return NULL;
     }
-    return false;
+    return "the peer's GPU is not visible; see CUDA_VISIBLE_DEVICES";
 }
 
 static int export_memory(struct gpu *gpu, const void *address, uint64_t size,
@@ -268,15 +278,16 @@ static int export_memory(struct gpu *gpu, const void *address, uint64_t size,
     struct slab slab;
     if (heap_find(&gpu->device_heap, address, &slab))
         gpu->heap_exported = true;
-    CUstreamCaptureMode mode = gpu_enter(gpu);
+    struct gpu_scope scope = gpu_enter(gpu);
     CUresult result =
         driver.cuPointerGetAttributes(LENGTH(names), names, values, (CUdeviceptr)address);
     place->offset = (CUdeviceptr)address - base;
+    if (!result && (!capable || place->offset + size > extent))
+        return gpu_leave(scope, GPU_NOT_EXPORTABLE);
     if (!result)
-        result = capable && place->offset + size <= extent ? driver.cuIpcGetMemHandle(&handle, base)
-                                                           : CUDA_ERROR_NOT_SUPPORTED;
+        result = driver.cuIpcGetMemHandle(&handle, base);
     memcpy(place->handle, handle.reserved, sizeof place->handle);
-    return gpu_leave(mode, result);
+    return gpu_leave(scope, result);
 }
 
 /* The driver counts the references to a handle that is opened more than once. */
@@ -285,9 +296,9 @@ static int import_memory(struct gpu *gpu, const struct gpu_export *place, char *
     CUipcMemHandle handle;
     CUdeviceptr opened = 0;
     memcpy(handle.reserved, place->handle, sizeof handle.reserved);
-    CUstreamCaptureMode mode = gpu_enter(gpu);
+    struct gpu_scope scope = gpu_enter(gpu);
     int error = gpu_leave(
-        mode, driver.cuIpcOpenMemHandle(&opened, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
+        scope, driver.cuIpcOpenMemHandle(&opened, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
     *base = error ? NULL : (char *)opened;
     return error;
 }
@@ -296,8 +307,8 @@ static void close_import(struct gpu *gpu, char *base)
 {
     if (!gpu_alive(gpu))
         return;
-    CUstreamCaptureMode mode = gpu_enter(gpu);
-    gpu_leave(mode, driver.cuIpcCloseMemHandle((CUdeviceptr)base));
+    struct gpu_scope scope = gpu_enter(gpu);
+    gpu_leave(scope, driver.cuIpcCloseMemHandle((CUdeviceptr)base));
 }
 
 const struct gpu_calls gpu_calls = {
@@ -307,6 +318,9 @@ const struct gpu_calls gpu_calls = {
     .make_current = make_current,
     .of_pointer = gpu_of_pointer,
     .current = gpu_current,
+    .hold = gpu_hold,
+    .let_go = gpu_let_go,
+    .finish_copies = gpu_finish_copies,
     .explain = gpu_explain,
     .load_kernels = gpu_load_kernels,
     .allocate = allocate,
@@ -318,6 +332,7 @@ const struct gpu_calls gpu_calls = {
     .copy = copy,
     .write = write_word,
     .drain = drain,
+    .await_idle = gpu_await_idle,
     .fault = fault,
     .lane = lane_of,
     .launch = launch,
@@ -330,7 +345,7 @@ const struct gpu_calls gpu_calls = {
     .record = gpu_record,
     .outwait = gpu_outwait,
     .identity = identity,
-    .reaches = reaches,
+    .unreachable = unreachable,
     .export_memory = export_memory,
     .import_memory = import_memory,
     .close_import = close_import,

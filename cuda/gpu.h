@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * All that partix asks of CUDA. Calls return 0 or a driver error, and work on any thread.
+ * All that partix asks of CUDA. Calls return 0 or an error for `explain`, and work on any thread.
  *
  * Any of them may block behind a running kernel, so none is made under the engine's lock or on the
  * progress thread. The exceptions are `release` and `release_pinned`, which only keep books.
@@ -29,6 +29,7 @@ enum gpu_kernel {
     GPU_SWEEP,
     GPU_ERRANDS,
     GPU_MOVE,
+    GPU_PROBE,
     GPU_KERNELS
 };
 
@@ -78,6 +79,15 @@ struct gpu_calls {
      * and `initialise` is false. */
     int (*current)(bool initialise, struct gpu **gpu);
 
+    /* Between these two, this thread's launches and records find the context current, and need not
+     * ask the driver each time. They do not nest. */
+    void (*hold)(struct gpu *gpu);
+    void (*let_go)(void);
+
+    /* Makes cudaMemcpy and cudaMemset on these bytes complete before they return, and waits for
+     * those that have returned already. Otherwise our streams could overtake them. */
+    int (*finish_copies)(struct gpu *gpu, const void *address, uint64_t size);
+
     const char *(*explain)(int error);
     int (*load_kernels)(struct gpu *gpu);
 
@@ -96,6 +106,10 @@ struct gpu_calls {
     int (*write)(struct gpu *gpu, enum gpu_lane lane, uint64_t *word, uint64_t value);
 
     int (*drain)(struct gpu *gpu, enum gpu_lane lane);
+
+    /* Waits for all streams of the context, and invalidates a capture that is under way. It gives
+     * up after `limit_ns`, or at once with a driver older than CUDA 12.5. */
+    int (*await_idle)(struct gpu *gpu, uint64_t limit_ns);
 
     /* The error, if the context has met one that ends all its work, or is gone. */
     int (*fault)(struct gpu *gpu);
@@ -128,9 +142,10 @@ struct gpu_calls {
     int (*record)(struct gpu *gpu, struct gpu_trail **trail, struct CUstream_st *stream);
     void (*outwait)(struct gpu *gpu, struct gpu_trail *trail);
 
-    /* Whether kernels can do atomic updates on the memory of the device with that identity. */
+    /* Why kernels cannot do atomic updates on the memory of the device with that identity, or NULL
+     * if they can. */
     struct gpu_identity (*identity)(struct gpu *gpu);
-    bool (*reaches)(struct gpu *gpu, const struct gpu_identity *identity);
+    const char *(*unreachable)(struct gpu *gpu, const struct gpu_identity *identity);
 
     int (*export_memory)(struct gpu *gpu, const void *address, uint64_t size,
                          struct gpu_export *place);

@@ -2,6 +2,7 @@
 /* The library's own kernels. They are built into a fat binary, which context.c loads. */
 #include "kernels.h"
 #include "mailbox.h"
+#include "probe.h"
 
 #define KERNEL extern "C" __global__ __launch_bounds__(KERNEL_THREADS, 4) void
 
@@ -74,4 +75,10 @@ KERNEL partix_move_kernel(const __grid_constant__ move order)
 {
     partix_worker warp = this_warp();
     move_pieces(&order, warp.index, warp.count, warp.team);
+}
+
+KERNEL partix_probe_kernel(uint64_t *word)
+{
+    if (threadIdx.x == 0)
+        probe_word(word);
 }

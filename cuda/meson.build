@@ -48,8 +48,9 @@ if have_cuda
   embedded = custom_target('kernels.c', input: fatbin, output: 'kernels.c', capture: true,
                            command: [bin2c, '--const', '--type', 'longlong', '--name',
                                      'partix_kernels', '@INPUT@'])
-  gpu_sources = [files('context.c', 'driver.c', 'list.c', 'trail.c'), embedded]
-  gpu_dependencies = [cuda_headers]
+  gpu_sources = [files('context.c', 'driver.c', 'list.c', 'ordering.c', 'trail.c'), embedded]
+  gpu_arch = declare_dependency(compile_args: '-DGPU_ARCH="@0@"'.format(','.join(get_option('gpu_arch'))))
+  gpu_dependencies = [cuda_headers, gpu_arch]
 else
   gpu_sources = files('list.c', 'none.c')
   gpu_dependencies = []

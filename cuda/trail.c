@@ -35,16 +35,29 @@ static void put(struct gpu_trail **trail, struct gpu_trail *entry)
     pthread_mutex_unlock(&mutex);
 }
 
-static CUresult record(struct gpu_trail **trail, CUstream stream, unsigned long long id)
+/* Another thread's capture may forbid a query. */
+static bool has_passed(struct gpu *gpu, CUevent event)
+{
+    struct gpu_scope scope = gpu_enter(gpu);
+    return gpu_leave(scope, driver.cuEventQuery(event)) == CUDA_SUCCESS;
+}
+
+static CUresult create_event(struct gpu *gpu, CUevent *event)
+{
+    struct gpu_scope scope = gpu_enter(gpu);
+    return (CUresult)gpu_leave(scope, driver.cuEventCreate(event, CU_EVENT_DISABLE_TIMING));
+}
+
+static CUresult record(struct gpu *gpu, struct gpu_trail **trail, CUstream stream, unsigned long long id)
 {
     struct gpu_trail *entry = take(trail, id);
-    if (entry && entry->stream != id && driver.cuEventQuery(entry->event) != CUDA_SUCCESS) {
+    if (entry && entry->stream != id && !has_passed(gpu, entry->event)) {
         put(trail, entry);
         entry = NULL;
     }
     if (!entry) {
         entry = malloc(sizeof *entry);
-        CUresult result = entry ? driver.cuEventCreate(&entry->event, CU_EVENT_DISABLE_TIMING)
+        CUresult result = entry ? create_event(gpu, &entry->event)
                                 : CUDA_ERROR_OUT_OF_MEMORY;
         if (result) {
             free(entry);
@@ -60,18 +73,18 @@ static CUresult record(struct gpu_trail **trail, CUstream stream, unsigned long 
 int gpu_record(struct gpu *gpu, struct gpu_trail **trail, CUstream stream)
 {
     unsigned long long id;
-    CUstreamCaptureMode mode = gpu_enter(gpu);
+    struct gpu_scope scope = gpu_select(gpu);
     CUresult result = driver.cuStreamGetId(stream, &id);
-    return gpu_leave(mode, result ? result : record(trail, stream, id));
+    return gpu_leave(scope, result ? result : record(gpu, trail, stream, id));
 }
 
 void gpu_outwait(struct gpu *gpu, struct gpu_trail *trail)
 {
     for (struct gpu_trail *next; trail; trail = next) {
         if (gpu_alive(gpu)) {
-            CUstreamCaptureMode mode = gpu_enter(gpu);
+            struct gpu_scope scope = gpu_enter(gpu);
             driver.cuEventSynchronize(trail->event);
-            gpu_leave(mode, driver.cuEventDestroy(trail->event));
+            gpu_leave(scope, driver.cuEventDestroy(trail->event));
         }
         next = trail->next;
         free(trail);

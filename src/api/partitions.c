@@ -130,16 +130,18 @@ static int prepare(const char *call, int count, MPIX_Request requests[])
 {
     int code = check_array(call, count, requests);
     for (int i = 0; i < count && code == MPI_SUCCESS; i++) {
-        if (!requests[i] || !request_active(requests[i]))
+        if (!requests[i] || !request_can_prepare(requests[i]))
             return REFUSE_AS(call, requests[i], MPI_ERR_REQUEST, "the request is %s",
                              requests[i] ? "inactive" : "null");
     }
+    if (code == MPI_SUCCESS)
+        request_settle_routes(count, requests);
     /* Receives first, or two ranks could each wait for the other's notice. */
     for (int sends = 0; sends < 2; sends++) {
         for (int i = 0; i < count && code == MPI_SUCCESS; i++) {
             if (requests[i]->link.sends != sends)
                 continue;
-            while (!request_prepared(requests[i]))
+            while (request_active(requests[i]) && !request_prepared(requests[i]))
                 keep_waiting();
             code = report_failure(call, requests[i]);
         }

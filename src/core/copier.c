@@ -15,6 +15,7 @@ static pthread_t thread;
 static bool started;
 static atomic_bool stopping;
 static sem_t bell;
+static void (*_Atomic extra_call)(void);
 
 void copier_submit(struct device *device)
 {
@@ -35,6 +36,12 @@ bool copier_claim(void)
 void copier_notify(void)
 {
     if (copier_claim())
+        sem_post(&bell);
+}
+
+void copier_call(void (*function)(void))
+{
+    if (!atomic_exchange_explicit(&extra_call, function, memory_order_relaxed))
         sem_post(&bell);
 }
 
@@ -70,7 +77,12 @@ static void *run(void *unused)
             continue;
         if (stopping)
             return NULL;
-        copier_work();
+        /* Each ring of the bell stands for one of these two. */
+        void (*function)(void) = atomic_exchange_explicit(&extra_call, NULL, memory_order_relaxed);
+        if (function)
+            function();
+        else
+            copier_work();
     }
 }
 
@@ -99,6 +111,7 @@ void copier_close(void)
         pthread_join(thread, NULL);
     }
     started = claimed = false;
+    extra_call = NULL;
     TAILQ_INIT(&queue);
     sem_destroy(&bell);
 }

@@ -20,6 +20,9 @@ bool copier_claim(void);
 /* Hands what is waiting to the thread. */
 void copier_notify(void);
 
+/* Has the thread call a function soon, without the lock. One call can be pending at a time. */
+void copier_call(void (*function)(void));
+
 void copier_work(void);
 
 #endif

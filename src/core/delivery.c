@@ -151,7 +151,7 @@ bool delivery_conclude(struct trigger *trigger)
     if (trigger->done == round)
         return false;
     if (!is_whole(trigger)) {
-        if (trigger->staged && trigger_has_kernels(trigger))
+        if (trigger_is_direct(trigger, round) || (trigger->staged && trigger_has_kernels(trigger)))
             consider_sweep(trigger);
         return false;
     }
@@ -179,6 +179,5 @@ void delivery_brief(struct trigger *trigger)
     if (device->direct && !link->sends &&
         partix_load(&trigger_notices(trigger)->granted) < link->round)
         partix_release(&trigger_notices(trigger)->granted, link->round);
-    direct_poll(&trigger->direct);
     copier_submit(device);
 }

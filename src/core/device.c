@@ -2,7 +2,9 @@
 #include "core/device.h"
 
 #include "base/util.h"
+#include "core/show.h"
 #include "kernels.h"
+#include "probe.h"
 #include "route/wire.h"
 
 #include <limits.h>
@@ -17,26 +19,41 @@
 #define PITCH_MOST INT32_MAX
 #define SWEEP_BLOCKS 128
 
-static atomic_uint views;
+static uint64_t prequests; /* for kernels; under the engine's lock */
 static atomic_long waiters;
 
 void device_count_waiters(int change)
 {
-    atomic_fetch_add_explicit(&waiters, change, memory_order_relaxed);
+    /* Orders nothing but itself: either a step of the direct route sees the count, or the caller's
+     * direct_steps_await sees that step. */
+    atomic_fetch_add(&waiters, change);
 }
 
 bool device_has_waiters(void)
 {
-    return atomic_load_explicit(&waiters, memory_order_relaxed) > 0;
+    return waiters > 0;
 }
 
-char *device_for_ucx(const struct device *device)
+void device_count_prequest(struct device *device)
+{
+    device->has_prequest = true;
+    prequests++;
+}
+
+char *device_for_ucx(struct device *device)
 {
     const struct link *link = &device->request->link;
-    bool suits =
-        link->route == &network_route && link->network.may_use_device && link->network.rendezvous;
-    if (!suits || views != 0 || device_has_waiters())
+    if (link->route != &network_route || !link->network.may_use_device || !link->network.rendezvous)
         return NULL;
+    if (prequests || device_has_waiters()) {
+        if (!device->told_of_staging)
+            show_change(device->request,
+                        "through staging, not by UCX's CUDA transports (kernels on rank %d may be "
+                        "waiting for a request)",
+                        wire.rank);
+        device->told_of_staging = true;
+        return NULL;
+    }
     wire.ignore_captures = gpu_calls.ignore_captures;
     wire.heed_captures = gpu_calls.heed_captures;
     return device->payload.base;
@@ -84,6 +101,11 @@ bool device_for_payload(struct partix_request *request, struct device **result,
     if (!gpu)
         return !error || device_failure(failure, "use the buffer's device", error);
 
+    error = gpu_calls.finish_copies(gpu, link->buffer.base + (layout ? layout->low : 0),
+                                    layout ? (uint64_t)(layout->high - layout->low) : link->bytes);
+    if (error)
+        return device_failure(failure, "order copies to the buffer", error);
+
     struct device *device = new_device(request, gpu);
     if (!device)
         return false;
@@ -119,7 +141,7 @@ bool device_for_flags(struct partix_request *request, bool initialise, struct de
 
 void device_destroy(struct device *device)
 {
-    views -= device->view != NULL;
+    prequests -= device->has_prequest;
     gpu_calls.release(device->gpu, device->view);
     gpu_calls.release_pinned(device->gpu, device->staging);
     gpu_calls.release_pinned(device->gpu, device->receipts);
@@ -132,6 +154,7 @@ void device_destroy(struct device *device)
 /* The view and the counters, then some words per partition and the layout. */
 struct block {
     struct partix_block head;
+    uint64_t probe;
     uint64_t words[];
 };
 
@@ -157,6 +180,7 @@ static struct partix_view lay_out(struct device *device, const struct partix_vie
     uint64_t count = (uint64_t)shared->partitions;
     struct partix_view view = *shared;
     view.counters = &block->head.counters;
+    device->probe = &block->probe;
     view.marked = block->words;
     view.contributed = block->words + count;
     view.offered = block->words + 4 * count;
@@ -215,20 +239,20 @@ struct partix_view *device_build_view(struct device *device, const struct partix
     if (!make_room_for_marks(device))
         return NULL;
     const struct partix_layout *layout = device->payload.layout;
-    uint64_t layout_at =
-        sizeof(struct block) + words_each(device) * sizeof(uint64_t) * (uint64_t)shared->partitions;
+    uint64_t layout_at = offsetof(struct block, words) +
+                         words_each(device) * sizeof(uint64_t) * (uint64_t)shared->partitions;
     device->block_size = layout_at + (layout ? layout->footprint : 0);
     char *image = calloc(1, device->block_size);
     struct block *block = image ? gpu_calls.allocate(device->gpu, device->block_size) : NULL;
     if (block) {
         device->image = lay_out(device, shared, block);
         memcpy(image, &device->image, sizeof device->image);
+        memcpy(image + offsetof(struct block, probe), &(uint64_t){PROBE_PATTERN}, sizeof(uint64_t));
         if (layout)
             memcpy(image + layout_at, layout, layout->footprint);
         error = gpu_calls.upload(device->gpu, block, image, device->block_size);
     }
     free(image);
-    views += block && !error;
     if (!error)
         return block ? &block->head.view : NULL;
     gpu_calls.release(device->gpu, block);

@@ -48,11 +48,14 @@ struct device {
      * its own, or a late team that stages could draw one of its tickets. */
     uint64_t *handed, *direct_claimed, *direct_copied;
 
+    uint64_t *probe; /* in the block, for a peer on another GPU to test its access */
+
     uint64_t *marks; /* pinned, for the watchdog: the view's `marked`, when it was last read */
 
     /* The rest is under the engine's lock. The lanes write the numbers of finished chores. */
     struct receipts {
         uint64_t copies, sweeps;
+        uint64_t probe; /* the peer's, read back */
     } * receipts;
     uint64_t copies_issued, copies_seen, sweeps_issued;
     struct ranges waiting, issued;
@@ -61,7 +64,7 @@ struct device {
     bool direct;    /* the ranges are partitions to show, not parts to copy */
     bool wants_forget, wants_close, wants_sweep, wants_publish, wants_marks;
     bool broken; /* a chore failed, so receipts are missing */
-    bool queued;
+    bool queued, has_prequest, told_of_staging;
     TAILQ_ENTRY(device) queue;
 };
 
@@ -87,7 +90,10 @@ void device_destroy(struct device *device);
 
 /* The payload, if UCX is to move it in the coming round. UCX calls CUDA from whichever thread polls
  * it, so that is only while no kernel in this process can be waiting for any request. */
-char *device_for_ucx(const struct device *device);
+char *device_for_ucx(struct device *device);
+
+/* The user has got a Prequest for kernels. */
+void device_count_prequest(struct device *device);
 
 void device_add(struct device *device, struct range parts);
 bool device_has_chore(const struct device *device);

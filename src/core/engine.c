@@ -43,6 +43,8 @@ void engine_settle(struct partix_request *request)
 {
     const struct route *route = request->link.route;
     pairing_report(request);
+    if (request->trigger && request->trigger->staged)
+        direct_poll(&request->trigger->direct);
     if (request->freed) {
         if ((!request->trigger || trigger_idle(request->trigger)) && pairing_close(request))
             destroy(&request->link, NULL);
@@ -54,14 +56,14 @@ void engine_settle(struct partix_request *request)
     }
 }
 
-/* A side whose payload is in host memory has no use for these. */
-static struct partix_request *read_for_gpu(struct letter *letter)
+static struct partix_request *read_for_gpu(struct letter *letter, uint64_t kind)
 {
-    struct partix_request *request = pairing_addressee(letter);
-    struct trigger *trigger = request ? request->trigger : NULL;
-    if (trigger && trigger->staged && !letter->cut) {
-        direct_read(&trigger->direct, letter);
-        trigger_poll(trigger);
+    struct partix_request *request = kind == LETTER_GPU_CLOSED ? NULL : pairing_addressee(letter);
+    if (request) {
+        direct_read(&request->trigger->direct, letter);
+        trigger_poll(request->trigger);
+    } else if (kind == LETTER_GPU_CLOSED) {
+        direct_count_answer();
     }
     reserve_free(letter);
     return request;
@@ -71,7 +73,7 @@ static struct partix_request *read_letter(struct letter *letter)
 {
     uint64_t kind = ((const struct envelope *)(void *)letter->body)->kind;
     if (kind >= LETTER_GPU_OFFER)
-        return read_for_gpu(letter);
+        return read_for_gpu(letter, kind);
     if (kind == LETTER_QUESTION || kind == LETTER_ANSWER) {
         TAILQ_INSERT_TAIL(&inquiries, letter, entry);
         return NULL;
@@ -120,6 +122,7 @@ bool engine_poll(bool with_wire)
 
 void engine_close(void)
 {
+    copy_run_deferred(copy_take_deferred());
     liveness_close();
     for (struct letter *letter; (letter = TAILQ_FIRST(&inquiries));) {
         TAILQ_REMOVE(&inquiries, letter, entry);

@@ -13,6 +13,9 @@ struct match_key {
     int32_t source, world_source, tag, unused;
 };
 
+/* Where a side's buffer is. The last is device memory that has a Prequest. */
+enum buffer_kind { BUFFER_ON_HOST, BUFFER_ON_DEVICE, BUFFER_FOR_KERNELS };
+
 struct partix_request {
     /* The lock to hold while using the request. It is the engine's as long as the progress thread
      * has business with it. After that it is `own_lock`, or none if MPI allows one thread only. */
@@ -45,7 +48,8 @@ struct partix_request {
     struct match_entry *entry; /* a receive's place in the order of inits, until it is matched */
     struct ranges backlog;     /* marked before the pair was linked */
     uint64_t last_good_sent;   /* in a FAIL; as the link's before there was one */
-    bool freed, close_sent, peer_closed;
+    enum buffer_kind buffer, peer_buffer; /* the peer's as it was when the pair was linked */
+    bool offered, freed, close_sent, peer_closed;
     bool last_send; /* MPI_Finalize found this round fully marked */
 };
 

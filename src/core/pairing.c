@@ -5,8 +5,8 @@
  *   > INIT       at Psend_init: takes a place in the receiving rank's match order
  *   > WITHDRAW   freed without a Start
  *   > FORGET     the communicator of such sends has been freed, and all its requests
- *   > OFFER      at the first Start: describes the buffer
- *   < PROPOSE    both have started: the receiver's buffer, and its choice of route
+ *   > OFFER      at the first Start or Pbuf_prepare: describes the buffer
+ *   < PROPOSE    both have come that far: the receiver's buffer, and its choice of route
  *   > CONFIRM    the route, which is the network if the sender could not set up the proposed one
  *   <> FAIL      the last good round, and the cause; also in place of PROPOSE or CONFIRM
  *   <> CLOSE     freed; each side keeps what the other may touch until it has the other's CLOSE
@@ -25,6 +25,7 @@ struct terms {
     struct envelope envelope;
     struct offer offer;
     struct plan plan;
+    uint64_t buffer_kind;
 };
 
 _Static_assert(sizeof(struct terms) <= LETTER_SURE &&
@@ -44,7 +45,8 @@ static void post_terms(const struct partix_request *request, enum letter_kind ki
     const struct link *link = &request->link;
     struct terms terms = {{kind, link->peer_id, link->id, (uint64_t)request->partitions},
                           route_offer(link, request->wish),
-                          plan};
+                          plan,
+                          request->buffer};
     wire_post(link->peer, &terms, sizeof terms, link->buffer.layout, terms.offer.footprint);
 }
 
@@ -83,8 +85,10 @@ void pairing_report(struct partix_request *request)
     }
 }
 
-static void note_terms(const struct link *link, const struct terms *terms)
+static void note_terms(struct partix_request *request, const struct terms *terms)
 {
+    const struct link *link = &request->link;
+    request->peer_buffer = (enum buffer_kind)terms->buffer_kind;
     if (link->track) {
         link->track->subject->peer_partitions = (int)terms->envelope.value;
         link->track->subject->send_id = link->sends ? link->id : link->peer_id;
@@ -96,7 +100,7 @@ static void propose(struct partix_request *request, const struct terms *terms)
     struct reasons reasons;
     struct plan plan = route_propose(&request->link, request->wish, &terms->offer,
                                      (const void *)(terms + 1), &reasons);
-    note_terms(&request->link, terms);
+    note_terms(request, terms);
     show_choice(request, (enum route_kind)plan.kind, &reasons);
     post_terms(request, LETTER_PROPOSE, plan);
 }
@@ -125,6 +129,9 @@ static void on_match(void *offer_letter, void *receive)
 
 void pairing_offer(struct partix_request *request)
 {
+    if (request->offered || request->no_peer)
+        return;
+    request->offered = true;
     if (request->link.sends)
         post_terms(request, LETTER_OFFER, (struct plan){0});
     else
@@ -136,7 +143,7 @@ bool pairing_close(struct partix_request *request)
     struct link *link = &request->link;
     if (request->no_peer)
         return true;
-    if (link->round == 0) {
+    if (!request->offered) {
         if (link->sends)
             pairing_post(request, LETTER_WITHDRAW, 0, NULL, 0);
         else
@@ -158,7 +165,7 @@ static void on_proposal(struct partix_request *request, const struct terms *term
     struct link *link = &request->link;
     enum route_kind kind =
         route_accept(link, &terms->plan, &terms->offer, (const void *)(terms + 1));
-    note_terms(link, terms);
+    note_terms(request, terms);
     if (kind != (enum route_kind)terms->plan.kind)
         show_change(request, "moves to network (the sender cannot reach the receiver's memory)");
     pairing_post(request, LETTER_CONFIRM, kind, NULL, 0);

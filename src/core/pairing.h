@@ -24,7 +24,10 @@ enum letter_kind {
     LETTER_PONG,
     LETTER_GPU_OFFER, /* this and the later ones are direct.c's */
     LETTER_GPU_READY,
-    LETTER_GPU_MOVE
+    LETTER_GPU_MOVE,
+    LETTER_GPU_DECLINE,
+    LETTER_GPU_RECALL,
+    LETTER_GPU_CLOSED
 };
 
 /* The head of every letter. `to` and `from` are link ids. */
@@ -35,7 +38,7 @@ struct envelope {
 /* Takes the request's place in the order of inits. */
 void pairing_init(struct partix_request *request);
 
-/* The first round has started. */
+/* Begins to link the pair, unless that has been done: at the first Start, or Pbuf_prepare. */
 void pairing_offer(struct partix_request *request);
 
 void pairing_post(const struct partix_request *request, enum letter_kind kind, uint64_t value,
@@ -61,7 +64,7 @@ static inline void pair_begin_round(struct partix_request *request)
         track_begin(link->track, link->round, false);
     if (link->route)
         link->route->start(link);
-    else if (link->round == 1 && !request->no_peer)
+    else
         pairing_offer(request);
 }
 

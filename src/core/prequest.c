@@ -9,6 +9,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+static pthread_mutex_t creating = PTHREAD_MUTEX_INITIALIZER;
+
 static struct trigger *new_trigger(struct partix_request *request, struct device *device,
                                    struct failure *failure)
 {
@@ -27,6 +29,8 @@ bool prequest_for_payload(struct partix_request *request, struct failure *failur
         return false;
     if (device)
         request->trigger = new_trigger(request, device, failure);
+    request->buffer = device ? BUFFER_ON_DEVICE : BUFFER_ON_HOST;
+    request->link.defers_copies = device != NULL;
     return !device || request->trigger;
 }
 
@@ -46,31 +50,58 @@ static void install(struct partix_request *request, struct trigger *trigger)
     progress_leave();
 }
 
-static bool serve_kernels(struct trigger *trigger, struct failure *failure)
+/* Builds the view that kernels use, unless there is one, and offers the direct route. */
+static bool add_view(struct trigger *trigger, struct failure *failure)
 {
     struct device *device = trigger->device;
+    if (device->view)
+        return true;
+    struct partix_view shared = trigger->cpu;
+    shared.request = NULL;
+    shared.flags = trigger->flags;
+    struct partix_view *view = device_build_view(device, &shared, failure);
+    if (!view)
+        return false;
+    struct text refusal = {0};
+    struct direct_offer *offer = direct_make_offer(device, view, &refusal);
+    lock_take(&engine_lock);
+    device->view = view;
+    direct_adopt(&trigger->direct, offer, &refusal);
+    progress_leave();
+    return true;
+}
+
+bool prequest_add_view(struct trigger *trigger, struct text *refusal)
+{
+    if (pthread_mutex_trylock(&creating) != 0)
+        return false;
+    struct failure failure = {MPI_ERR_NO_MEM, "out of host, pinned or device memory"};
+    if (!add_view(trigger, &failure))
+        text_add(refusal, "%s", failure.cause);
+    pthread_mutex_unlock(&creating);
+    return true;
+}
+
+static bool serve_kernels(struct trigger *trigger, struct failure *failure)
+{
     if (trigger->staged && !trigger->cpu.sends && trigger_active(trigger)) {
         *failure = (struct failure){MPI_ERR_REQUEST,
                                     "the first Prequest of a receive into device memory cannot be "
                                     "created while the request is active"};
         return false;
     }
-    struct partix_view shared = trigger->cpu;
-    shared.request = NULL;
-    shared.flags = trigger->flags;
     struct graph_count *graphs = malloc(sizeof *graphs);
-    struct partix_view *view = graphs ? device_build_view(device, &shared, failure) : NULL;
-    if (!view) {
+    if (!graphs || !add_view(trigger, failure)) {
         free(graphs);
         return false;
     }
     atomic_init(&graphs->references, 1);
-    struct direct_offer *offer = direct_make_offer(device, view);
     lock_take(&engine_lock);
     trigger->graphs = graphs;
-    trigger->direct.ours = offer;
-    trigger->kernel_view = device->view = view;
-    direct_poll(&trigger->direct);
+    trigger->kernel_view = trigger->device->view;
+    device_count_prequest(trigger->device);
+    if (trigger->staged)
+        trigger->request->buffer = BUFFER_FOR_KERNELS;
     progress_leave();
     return true;
 }
@@ -104,29 +135,11 @@ static struct trigger *create(struct partix_request *request, bool for_cuda,
 struct trigger *prequest_create(struct partix_request *request, bool for_cuda,
                                 struct failure *failure)
 {
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     *failure = (struct failure){MPI_ERR_NO_MEM, "out of host, pinned or device memory"};
-    pthread_mutex_lock(&mutex);
+    pthread_mutex_lock(&creating);
     struct trigger *trigger = create(request, for_cuda, failure);
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_unlock(&creating);
     return trigger;
-}
-
-/* Returns whether the GPU is free of kernels that could wait for us. */
-static bool run_errands_if_quiet(void)
-{
-    lock_take(&engine_lock);
-    bool quiet = !watch_on_gpu() && !device_has_waiters();
-    if (quiet)
-        direct_run_errands(&engine_lock);
-    progress_leave();
-    return quiet;
-}
-
-void prequest_run_errands(void)
-{
-    if (direct_has_errands())
-        run_errands_if_quiet();
 }
 
 void prequest_before_free(struct trigger *trigger)
@@ -134,10 +147,4 @@ void prequest_before_free(struct trigger *trigger)
     if (trigger->last_marks)
         gpu_calls.outwait(trigger->device->gpu, trigger->last_marks);
     trigger->last_marks = NULL;
-}
-
-void prequest_after_free(void)
-{
-    if (run_errands_if_quiet())
-        gpu_calls.trim();
 }

@@ -13,11 +13,11 @@ bool prequest_for_payload(struct partix_request *request, struct failure *failur
 struct trigger *prequest_create(struct partix_request *request, bool for_cuda,
                                 struct failure *failure);
 
-/* Opens and closes peers' device memory, if there is any to and no kernel can be waiting. */
-void prequest_run_errands(void);
+/* Builds a view for the direct route, for a request that has no Prequest, or says why not in
+ * `refusal`. Returns false, and does nothing, while another thread creates a Prequest. */
+bool prequest_add_view(struct trigger *trigger, struct text *refusal);
 
-/* Before and after a request with a GPU is freed. */
+/* Before a request with a GPU is freed. */
 void prequest_before_free(struct trigger *trigger);
-void prequest_after_free(void);
 
 #endif

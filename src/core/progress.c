@@ -13,6 +13,7 @@
 #include "base/thread.h"
 #include "base/util.h"
 #include "core/copier.h"
+#include "core/direct_steps.h"
 #include "core/engine.h"
 #include "core/liveness.h"
 #include "core/watch.h"
@@ -88,6 +89,7 @@ static uint64_t take_turn(struct pace *pace, bool *armed)
     bool awoke = nap_length != 0;
     bool worked = engine_poll(awoke || network_in_use() || ++pace->turns % 64 == 0);
     copier_notify();
+    direct_steps_delegate();
     uint64_t now = clock_ns();
     liveness_poll(now);
     if (worked || watch_additions() != seen_additions)
@@ -144,8 +146,11 @@ static void *run(void *unused)
         refusals = 0;
         bool armed = false;
         uint64_t nap = take_turn(&pace, &armed);
+        struct link *pieces = copy_take_deferred();
+        nap = pieces ? 0 : nap;
         nap_length = nap;
         lock_drop(&engine_lock);
+        copy_run_deferred(pieces);
         if (nap)
             await_event(nap, armed);
     }
@@ -203,9 +208,11 @@ void progress_leave(void)
     if (ring)
         nap_length = 1;
     bool copies = copier_claim();
+    struct link *pieces = copy_take_deferred();
     lock_drop(&engine_lock);
     if (ring)
         eventfd_write(doorbell, 1);
+    copy_run_deferred(pieces);
     if (copies)
         copier_work();
 }

@@ -43,7 +43,24 @@ static bool is_seen(const struct trigger *trigger, int partition)
     return trigger->seen[partition] >= trigger->request->link.round * (uint64_t)trigger->split;
 }
 
-/* Hands on a partition if it is marked. Acquires [mark]. */
+/* Hands on the run of neighbouring marks that take_mark has gathered. */
+static void flush_marks(struct trigger *trigger)
+{
+    struct range run = trigger->run;
+    if (!run.count)
+        return;
+    trigger->run.count = 0;
+    trigger->handed_on = trigger->request->link.round;
+    struct range parts = {run.first * trigger->split, run.count * trigger->split};
+    if (trigger_is_direct(trigger, trigger->request->link.round))
+        device_add(trigger->device, run);
+    else if (trigger->run_on_device)
+        device_add(trigger->device, parts);
+    else
+        pair_send(trigger->request, parts);
+}
+
+/* Adds a partition to the run if it is marked. Acquires [mark]. */
 static bool take_mark(struct trigger *trigger, int partition)
 {
     uint64_t round = trigger->request->link.round,
@@ -55,15 +72,15 @@ static bool take_mark(struct trigger *trigger, int partition)
         track_step(trigger->request->link.track, EVENT_READY, round, (struct range){partition, 1});
     if (flag % 4 == PARTIX_BY_CPU)
         trigger->cpu_marked = round;
-    struct range parts = {partition * trigger->split, trigger->split};
-    if (trigger_is_direct(trigger, round)) {
+    if (trigger_is_direct(trigger, round))
         trigger->landed[partition] = round;
-        device_add(trigger->device, (struct range){partition, 1});
-    } else if (trigger_uses_staging(trigger) && flag % 4 != PARTIX_READY) {
-        device_add(trigger->device, parts);
-    } else {
-        pair_send(trigger->request, parts);
-    }
+    bool on_device = trigger_uses_staging(trigger) && flag % 4 != PARTIX_READY;
+    if (partition != trigger->run.first + trigger->run.count || on_device != trigger->run_on_device)
+        flush_marks(trigger);
+    if (!trigger->run.count)
+        trigger->run.first = partition;
+    trigger->run.count++;
+    trigger->run_on_device = on_device;
     return true;
 }
 
@@ -112,11 +129,18 @@ static bool scan(struct trigger *trigger, bool (*take)(struct trigger *, int))
     return found;
 }
 
+bool relay_poll_marks(struct trigger *trigger)
+{
+    bool found = scan(trigger, take_mark);
+    flush_marks(trigger);
+    return found;
+}
+
 bool relay_poll(struct trigger *trigger)
 {
     struct partix_request *request = trigger->request;
     bool sends = request->link.sends;
-    bool worked = sends && scan(trigger, take_mark);
+    bool worked = sends && relay_poll_marks(trigger);
     uint64_t pieces = request->link.pieces;
     bool complete = pair_advance(request, true);
     if (!sends)
@@ -125,7 +149,7 @@ bool relay_poll(struct trigger *trigger)
         return worked || request->link.pieces != pieces;
     trigger->completed = request->link.round;
     if (sends)
-        direct_consider(&trigger->direct, trigger->completed);
+        direct_consider(&trigger->direct, trigger->completed + 1);
     return true;
 }
 
@@ -139,4 +163,5 @@ void relay_host_marks(struct trigger *trigger, struct range partitions)
             take_mark(trigger, partition);
         }
     }
+    flush_marks(trigger);
 }

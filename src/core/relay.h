@@ -11,6 +11,9 @@ bool relay_failed(struct trigger *trigger);
 /* Works on a round that goes through the host. Returns whether anything happened. */
 bool relay_poll(struct trigger *trigger);
 
+/* Hands on the marks that flags show. Returns whether there were any. */
+bool relay_poll_marks(struct trigger *trigger);
+
 void relay_host_marks(struct trigger *trigger, struct range partitions);
 
 #endif

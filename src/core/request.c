@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "core/request.h"
 
+#include "core/direct_steps.h"
 #include "core/engine.h"
 #include "core/pairing.h"
 #include "core/prequest.h"
@@ -130,6 +131,8 @@ void request_free(struct partix_request *request)
         progress_pause();
     lock_take(&engine_lock);
     request->freed = true;
+    if (on_gpu)
+        direct_recall(&trigger->direct);
     if (trigger) {
         trigger_poll(trigger);
         watch_add(trigger);
@@ -137,7 +140,7 @@ void request_free(struct partix_request *request)
     engine_settle(request);
     progress_leave();
     if (on_gpu)
-        prequest_after_free();
+        direct_steps_after_free();
 }
 
 /* Acquires [active]. */
@@ -175,7 +178,7 @@ bool request_start(struct partix_request *request)
         return false;
     struct trigger *trigger = trigger_of(request);
     if (UNLIKELY(trigger))
-        prequest_run_errands();
+        direct_steps_run();
     struct lock *guard = pair_enter(request);
     if (UNLIKELY(trigger)) {
         trigger_start(trigger);
@@ -185,6 +188,8 @@ bool request_start(struct partix_request *request)
         pair_begin_round(request);
     }
     request_leave(guard);
+    if (UNLIKELY(trigger) && trigger_has_kernels(trigger))
+        direct_steps_await();
     return true;
 }
 
@@ -319,6 +324,17 @@ bool request_arrived_any(struct partix_request *request, int *partition)
     settled = settled || find_unreported(request, partition);
     request_leave(guard);
     return settled;
+}
+
+bool request_can_prepare(const struct partix_request *request)
+{
+    const struct trigger *trigger = trigger_of(request);
+    return request_active(request) || request->no_peer || (trigger && trigger->device);
+}
+
+void request_settle_routes(int count, struct partix_request *const requests[])
+{
+    direct_steps_settle(count, requests);
 }
 
 bool request_prepared(struct partix_request *request)

@@ -69,6 +69,11 @@ bool request_arrived_any(struct partix_request *request, int *partition);
 bool request_prepared(struct partix_request *request);
 bool request_done(struct partix_request *request);
 
+/* Pbuf_prepare takes an active request, or any that involves a GPU or has no peer. It first waits,
+ * for a limited time, until each pair in device memory has its final route. */
+bool request_can_prepare(const struct partix_request *request);
+void request_settle_routes(int count, struct partix_request *const requests[]);
+
 /* Ends a round for which request_done has returned true. */
 void request_finish(struct partix_request *request);
 

@@ -2,8 +2,8 @@
 #include "core/stream.h"
 
 #include "base/util.h"
+#include "core/direct_steps.h"
 #include "core/engine.h"
-#include "core/prequest.h"
 #include "core/progress.h"
 #include "core/watch.h"
 #include "kernels.h"
@@ -36,6 +36,7 @@ static void count_operations(int count, struct partix_request *const requests[],
         watch_add(requests[i]->trigger);
     }
     progress_leave();
+    direct_steps_await();
 }
 
 static int enqueue_batch(bool starts, int count, struct partix_request *const requests[],
@@ -75,11 +76,15 @@ bool stream_enqueue_rounds(bool starts, int count, struct partix_request *const 
         }
     }
     if (starts)
-        prequest_run_errands();
+        direct_steps_run();
+    if (count == 0)
+        return true;
     int error = 0;
+    gpu_calls.hold(gpu_of(requests[0]));
     for (int first = 0; first < count && !error; first += KERNEL_BATCH)
         error = enqueue_batch(starts, (int)min_u64(KERNEL_BATCH, (uint64_t)(count - first)),
                               requests + first, stream);
+    gpu_calls.let_go();
     return !error || device_failure(failure, "enqueue the operation", error);
 }
 
@@ -98,6 +103,7 @@ bool stream_enqueue_marks(struct partix_request *request, struct range partition
         (unsigned)min_u64(MARK_BLOCKS, round_up(threads, KERNEL_THREADS) / KERNEL_THREADS), 1};
     unsigned by_warp[2] = {blocks_for(job->unit * threads, partitions.count, MARK_BLOCKS), 1};
     bool capturing = false, small = !trigger->staged || job->pieces <= WARP_PIECES;
+    gpu_calls.hold(gpu);
     int error = gpu_calls.capturing(gpu, stream, &capturing);
     if (!error)
         error = gpu_calls.launch(gpu, small ? GPU_MARK : GPU_CLAIM, stream,
@@ -106,5 +112,6 @@ bool stream_enqueue_marks(struct partix_request *request, struct range partition
         error = gpu_calls.launch(gpu, GPU_CARRY, stream, by_warp, &order);
     if (!error && !capturing)
         error = gpu_calls.record(gpu, &trigger->last_marks, stream);
+    gpu_calls.let_go();
     return !error || device_failure(failure, "enqueue the operation", error);
 }

@@ -93,6 +93,7 @@ void trigger_take_over(struct trigger *trigger)
     trigger->whole = completed;
     trigger->board->outcome = completed * 4;
     trigger->cpu_marked = round;
+    trigger->request->link.defers_copies = true;
     for (int partition = 0; partition < request->partitions; partition++) {
         if (!request->link.sends) {
             trigger->flags[partition] = completed * 4 + PARTIX_READY;
@@ -132,7 +133,7 @@ static bool stop(struct trigger *trigger)
 
 static void publish_outcome(struct trigger *trigger)
 {
-    bool moved = trigger->direct.moved_after && trigger->completed == trigger->direct.moved_after;
+    bool moved = trigger->completed + 1 == trigger->direct.first_round;
     uint64_t outcome = trigger->completed * 4 + (moved ? PARTIX_MOVED : 0);
     /* Releases [outcome]: the engine's accesses to the buffer, and the direct route's description.
      */
@@ -172,6 +173,8 @@ static bool follow(struct trigger *trigger)
             return worked;
         if (!direct && trigger->completed < link->round)
             worked |= relay_poll(trigger);
+        else if (direct && link->sends && link->round == trigger->direct.first_round)
+            worked |= relay_poll_marks(trigger); /* of kernels that began before the move */
         publish_outcome(trigger);
         if (started == link->round || (!direct && trigger->completed < link->round))
             return worked;
@@ -203,7 +206,7 @@ bool trigger_idle(const struct trigger *trigger)
 {
     const struct device *device = trigger->device;
     uint64_t round = trigger->request->link.round;
-    if (trigger_on_gpu(trigger) || trigger->direct.opening ||
+    if (trigger_on_gpu(trigger) || trigger->direct.busy ||
         (device && (device->queued || device_copying(device) || device_sweeping(device))))
         return false;
     if (trigger->stopped)
@@ -215,9 +218,32 @@ bool trigger_idle(const struct trigger *trigger)
 
 /* ---- The host's calls ---- */
 
+/* Kernels look for a move when they learn of a round. So a host call can still move the round that
+ * comes next or is active, unless something has begun it on the old route. */
+static void consider_direct(struct trigger *trigger)
+{
+    if (trigger->direct.first_round || !trigger->direct.peer_opened)
+        return;
+    uint64_t round = trigger->completed + 1;
+    bool begun = trigger_stream_busy(trigger) || partix_load(&trigger->board->cached) >= round ||
+                 trigger->handed_on >= round;
+    direct_consider(&trigger->direct, round + begun);
+    publish_outcome(trigger);
+}
+
+void trigger_prepare_direct(struct trigger *trigger)
+{
+    pairing_offer(trigger->request);
+    trigger_poll(trigger);
+    direct_poll(&trigger->direct);
+    if (!link_failed(&trigger->request->link))
+        consider_direct(trigger);
+}
+
 /* Acquires [started], of the round before, and releases [started]. */
 void trigger_start(struct trigger *trigger)
 {
+    consider_direct(trigger);
     trigger->host_started = partix_acquire(&trigger->board->started) + 1;
     partix_release(&trigger->board->started, trigger->host_started);
     trigger_poll(trigger);

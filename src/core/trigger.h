@@ -37,7 +37,10 @@ struct trigger {
     uint64_t *seen; /* per partition: its parts that were handed on, in all rounds */
     int low, rover; /* all below `low` are seen; the search goes on at `rover` */
     uint64_t staged_parts, landed_parts, swept_parts, shown_parts; /* receive, this round */
-    uint64_t host_started, cpu_marked, forgotten, swept; /* the last round in which that happened */
+    /* The last round in which each of these happened. */
+    uint64_t host_started, cpu_marked, handed_on, forgotten, swept;
+    struct range run;   /* neighbouring marks that the relay is about to hand on together */
+    bool run_on_device; /* their bytes have yet to reach staging */
     uint64_t help_since;
     struct direct direct;
     struct graph_count *graphs;
@@ -94,18 +97,22 @@ void trigger_start(struct trigger *trigger);
 bool trigger_in_round(struct trigger *trigger);
 bool trigger_prepared(struct trigger *trigger);
 
+/* For Pbuf_prepare: links the pair, and moves it to the direct route if that is open. */
+void trigger_prepare_direct(struct trigger *trigger);
+
 /* Records a mark by the host, or takes it back. False if the partition was marked already. */
 bool trigger_stamp(struct trigger *trigger, int partition, bool marked);
 void trigger_send(struct trigger *trigger, struct range partitions);
 
 static inline bool trigger_is_direct(const struct trigger *trigger, uint64_t round)
 {
-    return trigger->direct.moved_after && round > trigger->direct.moved_after;
+    return trigger->direct.first_round && round >= trigger->direct.first_round;
 }
 
+/* Whether the user has a Prequest for kernels. Without one, a view serves the direct route only. */
 static inline bool trigger_has_kernels(const struct trigger *trigger)
 {
-    return trigger->device && trigger->device->view;
+    return atomic_load_explicit(&trigger->kernel_view, memory_order_relaxed) != NULL;
 }
 
 static inline bool trigger_uses_staging(const struct trigger *trigger)

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "base/util.h"
+#include "core/direct_steps.h"
 #include "core/progress.h"
 #include "core/runtime.h"
 
@@ -53,6 +54,7 @@ void helper_hold(struct message *message, enum holder holder)
         rouse();
     }
     pthread_mutex_unlock(&mutex);
+    direct_steps_await();
 }
 
 void helper_drop(struct message *message, enum holder holder)

@@ -73,6 +73,13 @@ void track_begin(struct track *track, uint64_t round, bool direct)
     lock_drop(&lock);
 }
 
+void track_move(struct track *track, uint64_t round)
+{
+    lock_take(&lock);
+    track->direct = track->direct || track->round == round;
+    lock_drop(&lock);
+}
+
 void track_end(struct track *track)
 {
     lock_take(&lock);

@@ -24,6 +24,9 @@ void track_close(struct track *track);
 
 /* Ends the round before it, if that is still open. */
 void track_begin(struct track *track, uint64_t round, bool direct);
+/* The pair takes the direct route from `round`, which may have begun already. */
+void track_move(struct track *track, uint64_t round);
+
 void track_end(struct track *track);
 
 /* Only the first call for a partition, kind and round counts. A send's need no guard. */

@@ -257,7 +257,8 @@ void route_engage(struct link *link, enum route_kind kind)
     if (link->track)
         link->track->subject->route = link->route->name;
     wire.peers[link->peer].linked++;
-    link->route->start(link);
+    if (link->round)
+        link->route->start(link);
 }
 
 void route_release(struct link *link)

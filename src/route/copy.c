@@ -15,6 +15,7 @@
 #define IDLE UINT64_MAX
 #define ABORTED ((uint64_t)1 << 63)
 #define VECTORS 256
+#define DEFER_LEAST (32 * KIB) /* a shorter piece takes about as long as handing the lock over */
 
 struct channel {
     _Alignas(CACHE_LINE) _Atomic uint64_t receiver_round;
@@ -32,6 +33,8 @@ struct channel {
 /* This thread has a receive to work on, which goes before its sends. When two ranks exchange, each
  * then fills its own buffer, whose lines stay in its cache from round to round. */
 static FAST_THREAD_LOCAL bool receiving;
+
+static struct link *deferred;
 
 static struct channel *channel_of(const struct link *link)
 {
@@ -146,13 +149,50 @@ static bool move(struct link *link, uint64_t from, uint64_t to)
     return true;
 }
 
-/* Claims and copies one piece below the log position `end`. Returns where the piece ends, or 0. */
+/* Copies the claimed piece. After that another thread may free the link. */
+static bool finish_piece(struct link *link)
+{
+    struct channel *channel = channel_of(link);
+    bool moved = move(link, link->copy.from - link->copy.base, link->copy.to - link->copy.base);
+    /* A lost piece takes the claim back, and lets nobody claim again. Acquires [claim]. */
+    if (!moved)
+        atomic_exchange(&channel->claimed, ABORTED | link->copy.base);
+    /* Releases [piece]. */
+    atomic_store_explicit(&channel->copying[link->sends], IDLE, memory_order_release);
+    return moved;
+}
+
+struct link *copy_take_deferred(void)
+{
+    struct link *list = deferred;
+    deferred = NULL;
+    return list;
+}
+
+void copy_run_deferred(struct link *list)
+{
+    for (struct link *next; list; list = next) {
+        next = list->copy.next_deferred;
+        finish_piece(list);
+    }
+}
+
+/* The start of this side's deferred piece, or IDLE. Acquires [piece]. */
+static uint64_t deferred_piece(const struct link *link)
+{
+    return link->defers_copies
+               ? atomic_load_explicit(&channel_of(link)->copying[link->sends], memory_order_acquire)
+               : IDLE;
+}
+
+/* Claims one piece below the log position `end`, and copies or defers it. Returns where the piece
+ * ends, or 0. */
 static uint64_t carry(struct link *link, uint64_t end)
 {
     struct channel *channel = channel_of(link);
     _Atomic uint64_t *copying = &channel->copying[link->sends];
     uint64_t from = atomic_load_explicit(&channel->claimed, memory_order_relaxed), to;
-    if (from >= end)
+    if (from >= end || deferred_piece(link) != IDLE)
         return 0;
     do {
         /* Set before the claim, so that whoever sees the claim sees that it is not done. Releases
@@ -161,16 +201,19 @@ static uint64_t carry(struct link *link, uint64_t end)
         to = min_u64(from + link->copy.piece, end);
     } while (from < end && !atomic_compare_exchange_strong(&channel->claimed, &from, to));
 
-    bool claimed = from < end;
-    if (claimed && !move(link, from - link->copy.base, to - link->copy.base)) {
-        /* The piece is lost: take the claim back, and let nobody claim again. Acquires [claim]. */
-        atomic_exchange(&channel->claimed, ABORTED | link->copy.base);
-        claimed = false;
+    if (from >= end) {
+        /* Releases [piece]. */
+        atomic_store_explicit(copying, IDLE, memory_order_release);
+        return 0;
     }
-    link->pieces += claimed;
-    /* Releases [piece]. */
-    atomic_store_explicit(copying, IDLE, memory_order_release);
-    return claimed ? to : 0;
+    link->pieces++;
+    link->copy.from = from;
+    link->copy.to = to;
+    if (!link->defers_copies || to - from < DEFER_LEAST)
+        return finish_piece(link) ? to : 0;
+    link->copy.next_deferred = deferred;
+    deferred = link;
+    return to;
 }
 
 /* The log position below which everything has been copied. Acquires [claim] and [piece]. */
@@ -179,9 +222,10 @@ static uint64_t copied_so_far(const struct link *link)
     struct channel *channel = channel_of(link);
     uint64_t claimed = atomic_load_explicit(&channel->claimed, memory_order_acquire) & ~ABORTED;
     uint64_t theirs = atomic_load_explicit(&channel->copying[!link->sends], memory_order_acquire);
+    uint64_t ours = deferred_piece(link);
     /* A claim that was taken back meanwhile shows only in a second look. */
     uint64_t again = atomic_load_explicit(&channel->claimed, memory_order_acquire) & ~ABORTED;
-    return min_u64(min_u64(claimed, again), theirs);
+    return min_u64(min_u64(claimed, again), min_u64(theirs, ours));
 }
 
 static void start(struct link *link)
@@ -295,7 +339,7 @@ static bool abort_round(struct link *link)
 {
     struct channel *channel = channel_of(link);
     atomic_fetch_or(&channel->claimed, ABORTED);
-    return atomic_load(&channel->copying[!link->sends]) == IDLE;
+    return atomic_load(&channel->copying[!link->sends]) == IDLE && deferred_piece(link) == IDLE;
 }
 
 const struct route single_copy_route = {"single-copy", true,    start,   send_range,

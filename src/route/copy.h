@@ -27,6 +27,8 @@ struct copy {
     _Atomic uint32_t *log;     /* in the channel, */
     _Atomic uint64_t *log_end; /* as is this */
     uint64_t expected;         /* send: the claim cursor, if the receiver has not moved it */
+    uint64_t from, to;         /* the log positions of the piece that this side has claimed */
+    struct link *next_deferred;
 };
 
 /* Releases [log-entry] and [log-end]: the log and the partition. */
@@ -45,6 +47,12 @@ uint64_t copy_plan(struct link *link);
 
 /* The receiver prepares a new channel. */
 void copy_clear(const struct link *link);
+
+/* A link that `defers_copies` only claims a long piece, so that others need not wait for the
+ * engine's lock meanwhile. The lock's holder takes the list of such links, and copies their pieces
+ * after it has dropped the lock. */
+struct link *copy_take_deferred(void);
+void copy_run_deferred(struct link *list);
 
 /* Whether the kernel lets this process copy from or to `address` in the peer. */
 bool copy_can_reach(const struct link *link, const void *address);

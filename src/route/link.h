@@ -51,8 +51,9 @@ struct link {
     uint64_t charge;   /* against the peer's staging budget */
     bool reaches_peer; /* `copy` is the member in use */
 
-    uint64_t pieces; /* that this side has copied on the copy routes */
-    uint64_t *tally; /* receive: per partition, how much of the span has come in all rounds */
+    bool defers_copies; /* it is used under the engine's lock; see copy_take_deferred */
+    uint64_t pieces;    /* that this side has copied on the copy routes */
+    uint64_t *tally;    /* receive: per partition, how much of the span has come in all rounds */
 
     atomic_flag failing;
     bool failed_here; /* the peer does not know of the failure unless it is told */

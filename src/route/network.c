@@ -560,7 +560,7 @@ bool network_in_use(void)
 
 void network_release(struct link *link)
 {
-    links -= link->route == &network_route;
+    links -= link->route == &network_route && link->round > 0;
     set_listed(link, false);
     if (link->network.blocked)
         set_blocked(link, false);

@@ -54,7 +54,7 @@ void pair_round(struct pair *pair)
 
 static bool direct_capable(const struct side *side)
 {
-    return side->memory == MEMORY_DEVICE && side->trigger != TRIGGER_HOST && !side->enqueues_wait;
+    return side->memory == MEMORY_DEVICE && !side->enqueues_wait;
 }
 
 static bool direct_allowed(void)
@@ -70,7 +70,8 @@ static const char *missed_route(const struct scenario *scenario, const struct en
     if (test_route_is("tcp") && scenario->bytes > 0)
         expected = "network";
     else if (direct_allowed() && one_gpu && test_route_is("auto") && scenario->bytes > 0 &&
-             direct_capable(&scenario->send) && direct_capable(&scenario->receive))
+             direct_capable(&scenario->send) && direct_capable(&scenario->receive) &&
+             (scenario->send.trigger != TRIGGER_HOST || scenario->receive.trigger != TRIGGER_HOST))
         expected = "gpu-direct";
     return expected && strcmp(end->route, expected) != 0 ? expected : NULL;
 }

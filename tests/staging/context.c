@@ -10,10 +10,11 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-enum { STACK_DEPTH = 8, MAX_DEVICES = 256 };
+enum { STACK_DEPTH = 8, MAX_DEVICES = 256, SYNC_MEMOPS_FLAG = 0x80 };
 
 static struct CUctx_st {
     atomic_bool created;
+    atomic_uint flags;
 } contexts[MAX_DEVICES];
 
 static atomic_bool initialised;
@@ -42,12 +43,44 @@ static void refuse_progress_thread(const char *name)
             "%s is called on the thread %s", name, thread);
 }
 
-/* A letter for each device, which is its identity. One that is '-' is prohibited. */
 static const char *devices(void)
 {
     const char *letters = getenv("STANDIN_GPUS");
     REQUIRE(!letters || strlen(letters) <= MAX_DEVICES, "too many devices");
     return letters ? letters : "a";
+}
+
+char context_identity(CUcontext context)
+{
+    return devices()[context - contexts];
+}
+
+static enum peering configured_peering(void)
+{
+    static const char *const names[] = {"none", "access", "atomics", "lossy"};
+    const char *name = getenv("STANDIN_PEERS");
+    for (enum peering peering = PEERS_NONE; peering <= PEERS_LOSSY; peering++)
+        if (!name || strcmp(name, names[peering]) == 0)
+            return peering;
+    standin_abort("STANDIN_PEERS=%s is not modelled", name);
+}
+
+enum peering context_peering(char identity)
+{
+    return identity == context_identity(context_current()) ? PEERS_ATOMICS
+           : strchr(devices(), identity)                   ? configured_peering()
+                                                           : PEERS_NONE;
+}
+
+bool context_finishes_copies(void)
+{
+    return context_current()->flags & SYNC_MEMOPS_FLAG;
+}
+
+/* Times ten. */
+static int capability_of(CUdevice device)
+{
+    return devices()[device] == 'V' ? 70 : (int)strtol(GPU_ARCH, NULL, 10);
 }
 
 int standin_contexts(void)
@@ -153,9 +186,9 @@ static int attribute_of(CUdevice device, CUdevice_attribute attribute)
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
         return MULTIPROCESSORS;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
-        return 9;
+        return capability_of(device) / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
-        return 0;
+        return capability_of(device) % 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
         return devices()[device] == '-' ? CU_COMPUTEMODE_PROHIBITED : CU_COMPUTEMODE_DEFAULT;
     default:
@@ -175,9 +208,14 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
 CUresult cuDeviceGetP2PAttribute(int *value, CUdevice_P2PAttribute attrib, CUdevice srcDevice,
                                  CUdevice dstDevice)
 {
-    (void)attrib, (void)srcDevice, (void)dstDevice;
-    *value = 0;
-    return CUDA_ERROR_INVALID_DEVICE;
+    bool atomics = attrib == CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED;
+    REQUIRE(atomics || attrib == CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED,
+            "peer attribute %d is not modelled", attrib);
+    if (srcDevice == dstDevice || check_device(__func__, srcDevice) ||
+        check_device(__func__, dstDevice))
+        return CUDA_ERROR_INVALID_DEVICE;
+    *value = configured_peering() >= (atomics ? PEERS_ATOMICS : PEERS_ACCESS);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
@@ -226,6 +264,31 @@ CUresult cuCtxGetId(CUcontext ctx, unsigned long long *ctxId)
 {
     *ctxId = (unsigned long long)(ctx - contexts) + 1;
     return check_device(__func__, 0);
+}
+
+CUresult cuCtxGetFlags(unsigned *flags)
+{
+    REQUIRE(depth > 0, "%s is called with no current context", __func__);
+    *flags = context_current()->flags | CU_CTX_MAP_HOST;
+    return CUDA_SUCCESS;
+}
+
+/* It takes only what the manual lists for it, and does not wait for copies that are pending. */
+CUresult cuCtxSetFlags(unsigned flags)
+{
+    REQUIRE(depth > 0, "%s is called with no current context", __func__);
+    if (flags & CU_CTX_MAP_HOST)
+        return CUDA_ERROR_INVALID_VALUE;
+    context_current()->flags = flags;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    call_begin(__func__, CALL_STALLING);
+    REQUIRE(!streams_capturing(), "%s invalidates a capture", __func__);
+    call_end();
+    return CUDA_SUCCESS;
 }
 
 CUresult cuCtxGetStreamPriorityRange(int *leastPriority, int *greatestPriority)
@@ -291,6 +354,8 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     call_begin(__func__, CALL_STALLING);
     *module = (CUmodule)image;
     call_end();
+    if (context_identity(context_current()) == 'V')
+        return CUDA_ERROR_NO_BINARY_FOR_GPU;
     return memcmp(image, &fat_binary, sizeof fat_binary) == 0 ? CUDA_SUCCESS
                                                               : CUDA_ERROR_INVALID_IMAGE;
 }

@@ -2,7 +2,14 @@
 /* The copy engine, which works while kernels fill the GPU. */
 #include "standin.h"
 
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+enum { EARLY_US = 20000 };
+
+static atomic_int early_calls; /* that have returned, and whose bytes have yet to move */
 
 struct rows {
     char *to;
@@ -92,4 +99,71 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
     stream_submit(hStream, fill_bytes, &(struct fill){(void *)dstDevice, N, uc},
                   sizeof(struct fill));
     return CUDA_SUCCESS;
+}
+
+/* ---- The calls without a stream ---- */
+
+static bool on_device(const void *address)
+{
+    return region_at(address).kind >= REGION_MANAGED;
+}
+
+static bool must_finish(const void *address)
+{
+    return context_finishes_copies() || region_at(address).finishes_copies;
+}
+
+static void delay(const void *unused)
+{
+    (void)unused;
+    usleep(EARLY_US);
+}
+
+static void end_early_call(const void *bounce)
+{
+    free(*(void *const *)bounce);
+    early_calls--;
+}
+
+/* The bytes of pageable memory wait in a bounce buffer, which the last step frees. */
+static CUresult return_early(void (*run)(const void *), const void *data, size_t size, void *bounce)
+{
+    early_calls++;
+    stream_submit(NULL, delay, "", 0);
+    stream_submit(NULL, run, data, size);
+    stream_submit(NULL, end_early_call, &bounce, sizeof bounce);
+    return CUDA_SUCCESS;
+}
+
+CUresult copies_memcpy(void *to, const void *from, size_t size)
+{
+    struct rows rows = {to, from, 0, 0, size, 1};
+    if (!size || !on_device(to) || region_at(from).kind == REGION_PINNED || must_finish(to) ||
+        must_finish(from)) {
+        submit_rows(&rows, NULL);
+        return cuStreamSynchronize(NULL);
+    }
+    char *bounce = NULL;
+    if (pageable(from)) {
+        cuStreamSynchronize(NULL);
+        bounce = malloc(size);
+        REQUIRE(bounce, "out of memory");
+        rows.from = memcpy(bounce, from, size);
+    }
+    return return_early(copy_rows, &rows, sizeof rows, bounce);
+}
+
+CUresult copies_memset(void *address, unsigned char value, size_t size)
+{
+    if (on_device(address) && !must_finish(address))
+        return return_early(fill_bytes, &(struct fill){address, size, value}, sizeof(struct fill),
+                            NULL);
+    cuMemsetD8Async((CUdeviceptr)address, value, size, NULL);
+    return cuStreamSynchronize(NULL);
+}
+
+void copies_finish_early_ones(void)
+{
+    if (early_calls)
+        cuStreamSynchronize(NULL);
 }

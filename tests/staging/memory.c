@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Device memory is a memory file with two mappings: one that programs get, which faults unless a
- * kernel is running, and one for the copy engine. A freed address faults for good. */
+ * kernel is running, and one for the copy engine. A freed address faults for good. A process that
+ * has another's memory open holds a shared lock on the file. */
 #include "standin.h"
 
 #include <fcntl.h>
@@ -8,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,12 +26,14 @@ struct handle {
     int pid, fd;
     size_t size;
     uint64_t inode;
+    char owner; /* the device's identity */
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct table table;
 static _Atomic uint64_t version;
 static int kernels;
+static atomic_int imports, frees_while_open;
 
 static struct region *find(struct table *in, const void *address)
 {
@@ -108,17 +112,21 @@ static uint64_t inode_of(int fd)
     return fstat(fd, &status) == 0 ? status.st_ino : 0;
 }
 
-static struct region map(enum region_kind kind, int fd, size_t size)
+static struct region map(enum region_kind kind, int fd, size_t size, bool lossy)
 {
-    char *base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    char *base = mmap(NULL, size, PROT_READ | PROT_WRITE, lossy ? MAP_PRIVATE : MAP_SHARED, fd, 0);
     char *alias = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     REQUIRE(base != MAP_FAILED && alias != MAP_FAILED, "cannot map %zu bytes", size);
-    return (struct region){kind, base, alias, size, fd, 1, inode_of(fd), NULL};
+    return (struct region){kind, base, alias, size, fd, 1, inode_of(fd), NULL, false};
 }
 
 static void unmap(struct region region)
 {
     REQUIRE(region.fd >= 0, "%p is registered, not allocated", (void *)region.base);
+    if (region.kind == REGION_IMPORTED)
+        imports--;
+    else if (flock(region.fd, LOCK_EX | LOCK_NB) != 0)
+        frees_while_open++;
     void *hole =
         mmap(region.base, region.size, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(hole != MAP_FAILED, "cannot unmap %zu bytes", region.size);
@@ -126,11 +134,21 @@ static void unmap(struct region region)
     close(region.fd);
 }
 
+int standin_imports(void)
+{
+    return imports;
+}
+
+int standin_frees_while_open(void)
+{
+    return frees_while_open;
+}
+
 void *region_allocate(enum region_kind kind, size_t size)
 {
     int fd = memfd_create("stand-in", MFD_CLOEXEC);
     REQUIRE(fd >= 0 && ftruncate(fd, (off_t)size) == 0, "cannot allocate %zu bytes", size);
-    struct region region = map(kind, fd, size);
+    struct region region = map(kind, fd, size, false);
     memset(region.alias, GARBAGE, size);
     add(region);
     return region.base;
@@ -181,11 +199,31 @@ CUresult cuMemHostUnregister(void *p)
     return CUDA_SUCCESS;
 }
 
+/* Memory from a pool refuses, as that from cuMemCreate does. */
+CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute, CUdeviceptr ptr)
+{
+    REQUIRE(attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && *(const unsigned *)value == 1,
+            "this pointer attribute is not modelled");
+    call_begin(__func__, CALL_PLAIN);
+    pthread_mutex_lock(&mutex);
+    struct region *region = find(&table, (void *)ptr);
+    bool accepted = region && region->kind != REGION_POOL;
+    if (accepted) {
+        region->finishes_copies = true;
+        version = ++table.version;
+    }
+    pthread_mutex_unlock(&mutex);
+    call_end();
+    if (accepted)
+        copies_finish_early_ones();
+    return accepted ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuIpcGetMemHandle(CUipcMemHandle *pHandle, CUdeviceptr dptr)
 {
     call_begin(__func__, CALL_PLAIN);
     struct region region = region_at((void *)dptr);
-    struct handle handle = {getpid(), region.fd, region.size, region.inode};
+    struct handle handle = {getpid(), region.fd, region.size, region.inode, region.context ? context_identity(region.context) : '\0'};
     memcpy(pHandle->reserved, &handle, sizeof handle);
     call_end();
     return region.kind == REGION_DEVICE ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -212,7 +250,9 @@ static char *import(const struct handle *handle)
         close(fd);
         return NULL;
     }
-    struct region region = map(REGION_IMPORTED, fd, handle->size);
+    flock(fd, LOCK_SH | LOCK_NB);
+    imports++;
+    struct region region = map(REGION_IMPORTED, fd, handle->size, context_peering(handle->owner) == PEERS_LOSSY);
     add(region);
     return region.base;
 }
@@ -224,9 +264,10 @@ CUresult cuIpcOpenMemHandle(CUdeviceptr *pdptr, CUipcMemHandle handle, unsigned 
     REQUIRE(theirs.pid != getpid(), "a process opens its own memory");
     REQUIRE(Flags == CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, "bad flags for %s", __func__);
     call_begin(__func__, CALL_STALLING);
-    *pdptr = (CUdeviceptr)import(&theirs);
+    bool reaches = context_peering(theirs.owner) != PEERS_NONE;
+    *pdptr = reaches ? (CUdeviceptr)import(&theirs) : 0;
     call_end();
-    return *pdptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+    return *pdptr ? CUDA_SUCCESS : reaches ? CUDA_ERROR_INVALID_HANDLE : CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
 }
 
 CUresult cuIpcCloseMemHandle(CUdeviceptr dptr)

@@ -20,7 +20,7 @@ standin_kernels = static_library('standin-kernels', 'module.cpp', dependencies: 
                                  override_options: dialect_options)
 standin_library = shared_library('cuda', 'context.c', 'copy.c', 'grid.c', 'memory.c', 'runtime.c',
                                  'stream.c', soversion: '1', link_with: standin_kernels,
-                                 dependencies: [cuda_headers, threads])
+                                 dependencies: [cuda_headers, gpu_arch, threads])
 
 # partix's dlopen finds the library that the program has loaded. With an old-style run path, that is
 # never a real driver from LD_LIBRARY_PATH.

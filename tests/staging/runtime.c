@@ -134,8 +134,18 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
 
 cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind)
 {
-    cudaError_t error = cudaMemcpyAsync(dst, src, count, kind, NULL);
-    return error ? error : cudaStreamSynchronize(NULL);
+    (void)kind;
+    return ON_DRIVER(copies_memcpy(dst, src, count));
+}
+
+cudaError_t cudaMemset(void *devPtr, int value, size_t count)
+{
+    return ON_DRIVER(copies_memset(devPtr, (unsigned char)value, count));
+}
+
+cudaError_t cudaDeviceSynchronize(void)
+{
+    return ON_DRIVER(cuCtxSynchronize());
 }
 
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream)

@@ -24,8 +24,17 @@ __attribute__((noreturn, format(printf, 1, 2))) void standin_abort(const char *f
 
 /* ---- context.c: what every call goes through ---- */
 
-/* STANDIN_GPUS in the environment lists the devices; the default is one. They share everything
- * but their identities and contexts. */
+/* The environment describes the machine:
+ *
+ *   STANDIN_GPUS    A letter for each visible device, which is its identity; the default is "a".
+ *                   '-' is prohibited, and 'V' has compute capability 7.0. The devices share their
+ *                   multiprocessors.
+ *   STANDIN_PEERS   How different devices are linked: "none" (the default), "access", "atomics",
+ *                   or "lossy", which claims atomics but drops what kernels write. */
+enum peering { PEERS_NONE, PEERS_ACCESS, PEERS_ATOMICS, PEERS_LOSSY };
+enum peering context_peering(char identity); /* of the current device with that one */
+char context_identity(CUcontext context);
+bool context_finishes_copies(void); /* CU_CTX_SYNC_MEMOPS */
 void context_bind(void);
 CUcontext context_current(void);
 int standin_contexts(void); /* how many have been created */
@@ -36,8 +45,8 @@ void standin_carry_late(CUstream stream);
 /* A call holds the driver's one lock. A stalling call first waits for all streams, and so keeps
  * every other thread out of the driver for as long as a kernel spins. CUDA's manual lets an
  * allocation stall too. An H200's do not, and with STANDIN_QUICK_ALLOCATIONS set neither do these.
- */
-enum call_kind { CALL_PLAIN, CALL_ALLOCATING, CALL_STALLING };
+ * All but plain calls invalidate a capture, unless the thread's mode is relaxed. */
+enum call_kind { CALL_PLAIN, CALL_QUERYING, CALL_ALLOCATING, CALL_STALLING };
 void call_begin(const char *name, enum call_kind kind);
 void call_end(void);
 
@@ -60,17 +69,31 @@ struct region {
     int fd, opens;
     uint64_t inode;
     CUcontext context;
+    bool finishes_copies; /* CU_POINTER_ATTRIBUTE_SYNC_MEMOPS */
 };
 
 struct region region_at(const void *address);
 void *region_allocate(enum region_kind kind, size_t size);
 void region_free(void *base);
 
+/* How many allocations this process has open of others', and how many it has freed while another
+ * had them open. CUDA leaves the latter undefined, though its drivers put up with it. */
+int standin_imports(void);
+int standin_frees_while_open(void);
+
 /* Where the copy engine finds these bytes, which lie in one region. */
 char *region_reach(const void *address, size_t size);
 
 /* Device memory faults, except while a kernel runs. */
 void regions_count_kernel(int change);
+
+/* ---- copy.c ---- */
+
+/* cudaMemcpy and cudaMemset. Wherever CUDA's manual allows it, they return long before the bytes
+ * have moved. The last waits for such calls. */
+CUresult copies_memcpy(void *to, const void *from, size_t size);
+CUresult copies_memset(void *address, unsigned char value, size_t size);
+void copies_finish_early_ones(void);
 
 /* ---- grid.c: kernels ---- */
 
@@ -121,6 +144,14 @@ bool streams_capturing(void);
 /* The first use of a kernel loads it, which stalls. */
 void standin_load(const void *kernel);
 void standin_launch(const void *kernel, const struct launch *launch, cudaStream_t stream);
+
+/* Newer than the oldest headers. */
+#if CUDA_VERSION < 12010
+CUresult cuCtxSetFlags(unsigned flags);
+#endif
+#if CUDA_VERSION < 12050
+CUresult cuCtxRecordEvent(CUcontext hCtx, CUevent hEvent);
+#endif
 
 /* ---- module.cpp: the library's own kernels ---- */
 

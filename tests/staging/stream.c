@@ -14,6 +14,7 @@ enum { QUEUE_LENGTH = 1024 };
 struct operation {
     STAILQ_ENTRY(operation) entry;
     void (*run)(const void *data);
+    uint64_t number; /* among those of all streams, from 1 */
     _Alignas(16) char data[];
 };
 
@@ -37,10 +38,13 @@ struct CUstream_st {
     CUstream next;
     struct operations queue;
     uint64_t submitted, completed;
+    uint64_t running; /* the number of the operation, or 0 */
     pthread_cond_t work, room, idle;
     CUgraph capture;
 };
 
+/* It has passed once its stream has. Without one, it stands for all streams, and has passed once
+ * they have nothing left of the first `ticket` operations that any got. */
 struct CUevent_st {
     CUstream stream;
     uint64_t ticket;
@@ -48,6 +52,7 @@ struct CUevent_st {
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static CUstream streams, default_stream; /* the list grows under the driver's lock */
+static uint64_t operations;
 static atomic_int captures;
 static atomic_bool faulted;
 
@@ -69,11 +74,13 @@ static void *serve(void *argument)
             pthread_cond_wait(&stream->work, &mutex);
         struct operation *operation = STAILQ_FIRST(&stream->queue);
         STAILQ_REMOVE_HEAD(&stream->queue, entry);
+        stream->running = operation->number;
         pthread_mutex_unlock(&mutex);
         operation->run(operation->data);
         free(operation);
         pthread_mutex_lock(&mutex);
         stream->completed++;
+        stream->running = 0;
         pthread_cond_broadcast(&stream->room);
         if (stream->completed == stream->submitted)
             pthread_cond_broadcast(&stream->idle);
@@ -150,6 +157,7 @@ static void submit(CUstream stream, struct operation *operation)
     while (stream->submitted - stream->completed >= QUEUE_LENGTH)
         pthread_cond_wait(&stream->room, &mutex);
     stream->submitted++;
+    operation->number = ++operations;
     STAILQ_INSERT_TAIL(&stream->queue, operation, entry);
     pthread_mutex_unlock(&mutex);
     pthread_cond_signal(&stream->work);
@@ -246,11 +254,33 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
     return CUDA_SUCCESS;
 }
 
+CUresult cuCtxRecordEvent(CUcontext hCtx, CUevent hEvent)
+{
+    REQUIRE(hCtx && !streams_capturing(), "%s invalidates a capture", __func__);
+    pthread_mutex_lock(&mutex);
+    *hEvent = (struct CUevent_st){NULL, operations};
+    pthread_mutex_unlock(&mutex);
+    return CUDA_SUCCESS;
+}
+
+static bool all_have_passed(uint64_t ticket)
+{
+    for (CUstream stream = streams; stream; stream = stream->next) {
+        const struct operation *next = STAILQ_FIRST(&stream->queue);
+        if ((stream->running && stream->running <= ticket) || (next && next->number <= ticket))
+            return false;
+    }
+    return true;
+}
+
 CUresult cuEventQuery(CUevent hEvent)
 {
+    call_begin(__func__, CALL_QUERYING);
     pthread_mutex_lock(&mutex);
-    bool passed = !hEvent->stream || hEvent->stream->completed >= hEvent->ticket;
+    bool passed = hEvent->stream ? hEvent->stream->completed >= hEvent->ticket
+                                 : all_have_passed(hEvent->ticket);
     pthread_mutex_unlock(&mutex);
+    call_end();
     return passed ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
