@@ -38,5 +38,6 @@ void measure_trigger(void);
 void measure_device_latency(void);
 void measure_pinned_latency(void);
 void measure_bandwidth(void);
+void measure_stencil(void);
 
 #endif

@@ -22,26 +22,22 @@ __device__ void receive(const player &player, unsigned trip)
                   threadIdx.x, blockDim.x, player.verdict);
 }
 
-__global__ void __launch_bounds__(MESSAGE_MAX_THREADS)
-    rally(player player, unsigned first, unsigned trips)
+__global__ void rally(const __grid_constant__ player player, unsigned first, unsigned trips)
 {
     unsigned last = first + trips - 1;
     for (unsigned trip = first; trip <= last; trip++) {
         if (player.answers)
             receive(player, trip);
         send(player, trip);
-        /* The receive first, so that the next message finds it started. */
-        if (trip != (player.answers ? last : first))
-            MPIX_Pnext_round_block(player.prequests[IN]);
-        if (trip != last)
-            MPIX_Pnext_round_block(player.prequests[OUT]);
+        bool restarts_in = trip != (player.answers ? last : first), restarts_out = trip != last;
+        MPIX_Pnext_round_all_block(restarts_in + restarts_out,
+                                   &player.prequests[restarts_out ? OUT : IN]);
         if (!player.answers)
             receive(player, trip);
     }
 }
 
-__global__ void __launch_bounds__(MESSAGE_MAX_THREADS)
-    timed_trips(player player, unsigned first, unsigned trips)
+__global__ void timed_trips(player player, unsigned first, unsigned trips)
 {
     stopwatch watch;
     for (unsigned trip = first; trip < first + trips; trip++) {
@@ -56,10 +52,8 @@ __global__ void __launch_bounds__(MESSAGE_MAX_THREADS)
             receive(player, trip);
         __syncthreads();
         watch.stop();
-        if (trip + 1 < first + trips) {
-            MPIX_Pnext_round_block(player.prequests[IN]);
-            MPIX_Pnext_round_block(player.prequests[OUT]);
-        }
+        if (trip + 1 < first + trips)
+            MPIX_Pnext_round_all_block(2, player.prequests);
     }
     if (!player.answers && threadIdx.x == 0)
         player.verdict->trip_ns = watch.total_ns() / trips;
@@ -104,8 +98,7 @@ __global__ void timed_flags(volatile bare_flags *flags, bool fenced, unsigned tr
     verdict->trip_ns = watch.total_ns() / trips;
 }
 
-__global__ void __launch_bounds__(MESSAGE_MAX_THREADS)
-    relay(player player, bool checks, unsigned serial)
+__global__ void relay(player player, bool checks, unsigned serial)
 {
     if (checks)
         message_check(player.buffers[IN], player.words, serial - 1, threadIdx.x, blockDim.x,
@@ -113,12 +106,12 @@ __global__ void __launch_bounds__(MESSAGE_MAX_THREADS)
     message_write(player.buffers[OUT], player.words, serial, threadIdx.x, blockDim.x);
 }
 
-__global__ void __launch_bounds__(THREADS) mark_partitions(MPIX_Prequest prequest)
+__global__ void mark_partitions(MPIX_Prequest prequest)
 {
     MPIX_Pready_block(blockIdx.x, prequest);
 }
 
-__global__ void __launch_bounds__(THREADS) await_partitions(MPIX_Prequest prequest)
+__global__ void await_partitions(MPIX_Prequest prequest)
 {
     MPIX_Parrived_wait_block(prequest, blockIdx.x);
 }
@@ -134,6 +127,17 @@ __global__ void check_all(const uint64_t *data, unsigned words, unsigned serial,
 {
     message_check(data, words, serial, blockIdx.x * blockDim.x + threadIdx.x,
                   gridDim.x * blockDim.x, verdict);
+}
+
+template <bool marks> __global__ void relax(plate plate)
+{
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    const float *cell = plate.from + size_t(y + 1) * PLATE_PITCH + x + PLATE_MARGIN;
+    plate.to[cell - plate.from] = (cell[-1] + cell[1] + cell[-PLATE_PITCH] + cell[PLATE_PITCH]) / 4;
+    if (marks && blockIdx.y == 0)
+        MPIX_Pready_block(blockIdx.x, plate.edges[0]);
+    if (marks && blockIdx.y == gridDim.y - 1)
+        MPIX_Pready_block(blockIdx.x, plate.edges[1]);
 }
 
 template <typename... Kernels> void load(Kernels... kernels)
@@ -154,7 +158,7 @@ void launch(Kernel kernel, int blocks, int threads, cudaStream_t stream, Argumen
 void kernels_load(void)
 {
     load(rally, timed_trips, timed_triggers, timed_flags, relay, mark_partitions, await_partitions,
-         write_all, check_all);
+         write_all, check_all, relax<false>, relax<true>);
 }
 
 void launch_rally(const player *player, unsigned first, unsigned trips, cudaStream_t stream)
@@ -186,6 +190,13 @@ void launch_relay(const player *player, bool checks, unsigned serial, cudaStream
 void launch_partitions(MPIX_Prequest prequest, bool sends, int partitions, cudaStream_t stream)
 {
     launch(sends ? mark_partitions : await_partitions, partitions, THREADS, stream, prequest);
+}
+
+void launch_relax(const plate *plate, bool marks, cudaStream_t stream)
+{
+    const dim3 block(PLATE_STRIP, 4), grid(PLATE_CELLS / block.x, PLATE_CELLS / block.y);
+    (marks ? relax<true> : relax<false>)<<<grid, block, 0, stream>>>(*plate);
+    CUDA(cudaGetLastError());
 }
 
 void launch_write(uint64_t *data, unsigned words, unsigned serial, cudaStream_t stream)

@@ -27,6 +27,19 @@ struct bare_flags {
     unsigned asked, padding[31], answered;
 };
 
+/* A square of cells inside a margin. Each strip of its first and last row is a partition. */
+enum {
+    PLATE_CELLS = 8192,
+    PLATE_MARGIN = 32,
+    PLATE_PITCH = PLATE_CELLS + 2 * PLATE_MARGIN,
+    PLATE_STRIP = 128
+};
+
+struct plate {
+    float *from, *to;
+    MPIX_Prequest edges[2];
+};
+
 /* A first launch may wait for running kernels, so this loads them all. */
 void kernels_load(void);
 
@@ -49,6 +62,9 @@ void launch_relay(const struct player *player, bool checks, unsigned serial, cud
 
 /* One block for each partition marks or awaits it. */
 void launch_partitions(MPIX_Prequest prequest, bool sends, int partitions, cudaStream_t stream);
+
+/* One Jacobi step, which `marks` the two rows or makes no call at all. */
+void launch_relax(const struct plate *plate, bool marks, cudaStream_t stream);
 
 void launch_write(uint64_t *data, unsigned words, unsigned serial, cudaStream_t stream);
 void launch_check(const uint64_t *data, unsigned words, unsigned serial,

@@ -7,6 +7,9 @@
  *   trip        the way there and back alone, by the kernel's clock
  *   launched    Start, a kernel launch and Wait on the host for each trip
  *
+ * The targets are half the baseline's time, 2 us for a trip of 8 B to oneself, and no more than the
+ * baseline's time when launched.
+ *
  * The baseline for all is kernel, stream synchronise, MPI send, kernel at its best: kernels work in
  * pinned memory with no copy call, and one kernel both checks a message and writes the next.
  */
@@ -149,6 +152,14 @@ static double time_baseline(void *context)
     return 1e6 * (bench_now() - start) / (2 * TRIPS);
 }
 
+static bool meets_target(enum style style, int bytes, struct bench_comparison result)
+{
+    if (style == LAUNCHED)
+        return result.speedup >= 1;
+    return result.speedup >= 2 &&
+           (style != TRIP || !bench.alone || bytes > 8 || result.subject <= 2);
+}
+
 static void measure(enum memory memory)
 {
     static const char *const style_names[STYLES] = {"persistent", "trip", "launched"};
@@ -179,7 +190,7 @@ static void measure(enum memory memory)
         for (int size = 0; size < MESSAGE_SIZES; size++) {
             struct bench_comparison result = results[style][size];
             bench_print("  %d B %.2f/%.1f", message_bytes[size], result.subject, result.baseline);
-            met = met && result.speedup >= 2;
+            met = met && meets_target(style, message_bytes[size], result);
         }
         bench_print("  [%s]\n", bench_verdict(met));
     }

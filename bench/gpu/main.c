@@ -15,7 +15,8 @@ static const struct measurement {
 } measurements[] = {{"trigger", measure_trigger},
                     {"device", measure_device_latency},
                     {"pinned", measure_pinned_latency},
-                    {"bandwidth", measure_bandwidth}};
+                    {"bandwidth", measure_bandwidth},
+                    {"stencil", measure_stencil}};
 
 enum { MEASUREMENTS = sizeof(measurements) / sizeof(measurements[0]) };
 
@@ -68,7 +69,7 @@ static const struct measurement *find(const char *name)
     for (int i = 0; i < MEASUREMENTS; i++)
         if (strcmp(measurements[i].name, name) == 0)
             return &measurements[i];
-    REQUIRE(false, "usage: gpu-bench [trigger] [device] [pinned] [bandwidth]");
+    REQUIRE(false, "usage: gpu-bench [trigger] [device] [pinned] [bandwidth] [stencil]");
     return NULL;
 }
 

@@ -68,8 +68,7 @@ __device__ void receive(const player &player, unsigned trip)
     __syncthreads();
 }
 
-__global__ void __launch_bounds__(MESSAGE_MAX_THREADS)
-    play(player player, unsigned first, unsigned trips, bool paced)
+__global__ void play(player player, unsigned first, unsigned trips, bool paced)
 {
     stopwatch watch;
     for (unsigned trip = first; trip < first + trips; trip++) {

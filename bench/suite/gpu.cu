@@ -15,8 +15,8 @@ static void check(cudaError_t error)
         on_failure(cudaGetErrorString(error));
 }
 
-static __global__ void __launch_bounds__(BLOCK_THREADS)
-    produce(unsigned char *buffer, int first, size_t bytes, int stamp, MPIX_Prequest prequest)
+static __global__ void produce(unsigned char *buffer, int first, size_t bytes, int stamp,
+                               MPIX_Prequest prequest)
 {
     int partition = first + (int)blockIdx.x;
     if (stamp != NO_STAMP)

@@ -19,7 +19,7 @@ static MPI_Datatype create_line_type(const struct geometry *g, int axis)
 struct exchange exchange_create(const struct domain *domain, const struct geometry *g,
                                 double *field)
 {
-    struct exchange exchange;
+    struct exchange exchange = {.prepared = false};
 
     for (int face = 0; face < FACES; face++) {
         int axis = face / 2;
@@ -54,6 +54,10 @@ void exchange_destroy(struct exchange *exchange)
 void exchange_start(struct exchange *exchange)
 {
     MPIX_Startall(EXCHANGE_REQUESTS, exchange->requests);
+    /* Gives pairs in device memory their final route before the first mark. */
+    if (!exchange->prepared)
+        MPIX_Pbuf_prepareall(EXCHANGE_REQUESTS, exchange->requests);
+    exchange->prepared = true;
 }
 
 void exchange_wait(struct exchange *exchange)

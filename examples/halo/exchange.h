@@ -17,6 +17,7 @@ struct face_handles {
 struct exchange {
     MPIX_Request requests[EXCHANGE_REQUESTS]; /* the receives first, so that they start first */
     struct face_handles handles;
+    bool prepared;
 };
 
 /* The field may be in host or device memory. All ranks create their exchanges in one order. */

@@ -174,6 +174,7 @@ static void destroy(struct solver *solver)
         CHECK(cudaFreeHost(gpu->incoming[i]));
         CHECK(cudaFree(solver->fields[i]));
     }
+    CHECK(cudaFree(gpu->problem.tickets));
     CHECK(cudaFreeHost(gpu->outgoing));
     CHECK(cudaEventDestroy(gpu->packed));
     CHECK(cudaStreamDestroy(gpu->stream));
@@ -217,6 +218,7 @@ struct solver *gpu_solver_create(const struct domain *domain, const struct optio
     size_t packed_bytes = g->packed[FACES] * sizeof(double);
     CHECK(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking));
     CHECK(cudaEventCreateWithFlags(&gpu->packed, cudaEventDisableTiming));
+    CHECK(cudaMalloc((void **)&gpu->problem.tickets, 2 * sizeof(int)));
     CHECK(cudaMallocHost((void **)&gpu->outgoing, packed_bytes));
     for (int i = 0; i < 2; i++) {
         CHECK(cudaMalloc((void **)&solver->fields[i], field_bytes(solver)));

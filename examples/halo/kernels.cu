@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "kernels.h"
 
+#include <climits>
 #include <cooperative_groups.h>
 
 namespace
@@ -9,10 +10,6 @@ namespace
 constexpr int THREADS = BLOCK_X * BLOCK_Y;
 constexpr int WARPS = BLOCK_Y;
 constexpr dim3 BLOCK(BLOCK_X, BLOCK_Y);
-
-/* The most blocks on a multiprocessor that leave a thread the registers it needs. */
-constexpr int OCCUPANCY = 4;
-constexpr int PERSISTENT_OCCUPANCY = 3;
 
 /* Cells of a column that a thread loads before it stores any, to keep the memory system busy. */
 constexpr int BATCH = 4;
@@ -97,8 +94,7 @@ __device__ __forceinline__ void await_all_ghosts(const problem &p, int step, int
 }
 
 /* A block for each tile. Any further blocks wait for the halos. */
-__global__ void __launch_bounds__(THREADS, OCCUPANCY)
-    step_kernel(const __grid_constant__ problem p, int step)
+__global__ void step_kernel(const __grid_constant__ problem p, int step)
 {
     const int index = blockIdx.x;
     const int tiles = p.geometry.tile_count;
@@ -128,9 +124,28 @@ __device__ __forceinline__ void restart_requests(const problem &p, int step, int
     MPIX_Pnext_round_warp(receives ? handles.receive[face] : handles.send[face]);
 }
 
+/* Gives the block the number that its first thread holds. */
+__device__ __forceinline__ int share_number(int number)
+{
+    __shared__ int shared;
+    __syncthreads();
+    if (threadIdx.x == 0 && threadIdx.y == 0)
+        shared = number;
+    __syncthreads();
+    return shared;
+}
+
+/* After its first tile, a block draws tickets for more. Fixed shares would not do: the last block
+ * to contribute to a partition also copies it, falls further behind, and so is the last again. */
 __device__ __forceinline__ void compute_tiles(const problem &p, int step, int block, int blocks)
 {
-    for (int index = block; index < p.geometry.tile_count; index += blocks) {
+    const bool draws = blocks < p.geometry.tile_count && threadIdx.x == 0 && threadIdx.y == 0;
+    if (draws && block == 0)
+        p.tickets[(step + 1) % 2] = 0;
+    for (int index = block, next = INT_MAX; index < p.geometry.tile_count;
+         index = share_number(next)) {
+        if (draws) /* ahead of time, so that the tile hides the wait */
+            next = blocks + atomicAdd(&p.tickets[step % 2], 1);
         const tile t = tile_at(&p.geometry, index);
         const bool on_boundary = index < p.geometry.boundary_tile_count;
         if (on_boundary && step > 0)
@@ -141,8 +156,7 @@ __device__ __forceinline__ void compute_tiles(const problem &p, int step, int bl
     }
 }
 
-__global__ void __launch_bounds__(THREADS, PERSISTENT_OCCUPANCY)
-    persistent_kernel(const __grid_constant__ problem p, int steps)
+__global__ void persistent_kernel(const __grid_constant__ problem p, int steps)
 {
     for (int step = 0; step <= steps; step++) {
         if (blockIdx.x < RESTARTING_BLOCKS)
@@ -154,8 +168,7 @@ __global__ void __launch_bounds__(THREADS, PERSISTENT_OCCUPANCY)
     await_all_ghosts(p, steps, blockIdx.x, gridDim.x);
 }
 
-__global__ void __launch_bounds__(THREADS, OCCUPANCY)
-    tiles_kernel(const __grid_constant__ problem p, int step, int begin)
+__global__ void tiles_kernel(const __grid_constant__ problem p, int step, int begin)
 {
     relax_tile(p, tile_at(&p.geometry, begin + blockIdx.x), step);
 }
@@ -209,7 +222,10 @@ cudaError_t launch_all_steps(const problem *p, int steps, int resident, cudaStre
 {
     void *arguments[] = {const_cast<problem *>(p), &steps};
     const int blocks = lesser(RESTARTING_BLOCKS + p->geometry.tile_count, resident);
-    return cudaLaunchCooperativeKernel(persistent_kernel, blocks, BLOCK, arguments, 0, stream);
+    const cudaError_t error = cudaMemsetAsync(p->tickets, 0, sizeof(int), stream);
+    return error != cudaSuccess ? error
+                                : cudaLaunchCooperativeKernel(persistent_kernel, blocks, BLOCK,
+                                                              arguments, 0, stream);
 }
 
 cudaError_t count_resident_blocks(int device, int *resident)

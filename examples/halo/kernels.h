@@ -19,6 +19,8 @@ struct problem {
     struct geometry geometry;
     double *fields[2];
     struct face_handles handles[2];
+    int *
+        tickets; /* two counters, from which the persistent kernel draws tiles in alternate steps */
 };
 
 /* One step, whose blocks mark the six faces as they finish. */

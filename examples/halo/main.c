@@ -69,9 +69,6 @@ static bool verify_and_time(const struct job *job, int first_mode, int last_mode
 {
     if (!verify(job, MODE_ISEND) || !verify(job, MODE_HOST))
         return false;
-    /* A run has at least one round for each field. */
-    for (int i = 1; i < SETTLING_ROUNDS; i++)
-        job->solver->run(job->solver, MODE_HOST);
 
     if (job->domain->rank == 0)
         printf("%-12s%-12s%16s%16s%10s\n", "mode", "route", "partix us/step", "Isend us/step",

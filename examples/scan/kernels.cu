@@ -10,9 +10,6 @@ constexpr int THREADS = 256;
 constexpr int ITEMS = 8; /* that a thread scans at a time */
 constexpr int CHUNK = THREADS * ITEMS;
 
-/* The most blocks on a multiprocessor that leave a thread the registers it needs. */
-constexpr int OCCUPANCY = 4;
-
 using BlockLoad = cub::BlockLoad<scan_value, THREADS, ITEMS, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
 using BlockStore = cub::BlockStore<scan_value, THREADS, ITEMS, cub::BLOCK_STORE_WARP_TRANSPOSE>;
 using BlockScan = cub::BlockScan<scan_value, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
@@ -95,8 +92,7 @@ __device__ __forceinline__ void relay(const work &w, int group)
 
 /* Block 0 is the only one that spins, and it needs no other block of this rank. So any order of
  * scheduling will do, and a rank that shares the GPU is never crowded out. */
-__global__ void __launch_bounds__(THREADS, OCCUPANCY)
-    stage_kernel(const __grid_constant__ work w, int stage)
+__global__ void stage_kernel(const __grid_constant__ work w, int stage)
 {
     if (blockIdx.x > 0)
         run_task(w, stage, blockIdx.x - 1);
@@ -104,8 +100,7 @@ __global__ void __launch_bounds__(THREADS, OCCUPANCY)
         relay(w, stage - RELAY_LAG);
 }
 
-__global__ void __launch_bounds__(THREADS, OCCUPANCY)
-    tiles_kernel(const __grid_constant__ work w, int stage)
+__global__ void tiles_kernel(const __grid_constant__ work w, int stage)
 {
     run_task(w, stage, blockIdx.x);
 }

@@ -11,6 +11,9 @@
 /* The layout, for free(). Flattening must succeed. */
 struct partix_layout *layout_of(MPI_Datatype type, uint64_t count);
 
+/* Where the copy in users' kernels finds a position. */
+int64_t offset_in_kernel(const struct partix_layout *layout, uint64_t position);
+
 /* The header's fields, the span at every position, and buffer_pack on random ranges. */
 void check_reading(struct type_source *source, MPI_Datatype type, int count);
 

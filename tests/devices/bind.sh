@@ -51,6 +51,11 @@ refuse -1 'has "-1" in place'
 refuse 0,,2 'has "" in place'
 refuse 0, 'has "" in place'
 
+run 2 Va ''
+expect 'bound: 1/0 1/0.'
+run 1 Va 0
+expect 'which is unusable: partix has no kernels for this GPU'
+
 run 1 - ''
 expect 'there is no usable GPU'
 run 1 a '' : -n 1 env STANDIN_GPUS= "$program"

@@ -27,11 +27,7 @@ static bool followed_on_cpu(struct pair *pair)
 static void enqueue_round(struct pair *pair, cudaStream_t stream)
 {
     MPIX_Request requests[ROLES];
-    int count = 0;
-    for (int role = 0; role < ROLES; role++)
-        if (pair->ends[role])
-            requests[count++] = pair->ends[role]->request;
-
+    int count = pair_requests(pair, requests);
     case_step("enqueuing a round");
     CHECK_OK(MPIX_Pstart_enqueue(count, requests, stream));
     struct job checker = {0};
@@ -166,6 +162,15 @@ static void persistent_body(struct pair *pair)
     pair_round(pair);
 }
 
+/* With no round before it, the graph runs on the final route. */
+static void prepared_graph_body(struct pair *pair)
+{
+    if (topology != TOPOLOGY_CPU_PEER)
+        pair_prepare(pair);
+    loop_in_graph(pair);
+    pair_check_route(pair);
+}
+
 static void endurance_body(struct pair *pair)
 {
     pair_settle(pair);
@@ -216,6 +221,7 @@ void run_loops(void)
     run("graph", graph_body, 100, SMALL, enqueue, nobody);
     run("graph", graph_body, 5, LARGE, enqueue, nobody);
     run("graph", graph_body, 20, MEDIUM, leader, leader);
+    run("prepare", prepared_graph_body, 10, SMALL, block, block);
     run("idle", idle_body, 10, SMALL, block, block);
 
     run("persistent", persistent_body, 300, SMALL, block, block);

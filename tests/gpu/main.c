@@ -6,7 +6,9 @@
 int main(int argc, char **argv)
 {
     runner_begin(argc, argv);
+    run_copies();
     run_transfers();
+    run_routes();
     run_loops();
     run_misuse();
     run_deadlocks();

@@ -67,10 +67,11 @@ static bool direct_allowed(void)
 static const char *missed_route(const struct scenario *scenario, const struct endpoint *end)
 {
     const char *expected = NULL;
-    if (test_route_is("tcp") && scenario->bytes > 0)
+    if (test_route_is("tcp") && scenario->bytes > 0 && strcmp(end->route, "none") != 0)
         expected = "network";
-    else if (direct_allowed() && one_gpu && test_route_is("auto") && scenario->bytes > 0 &&
-             direct_capable(&scenario->send) && direct_capable(&scenario->receive) &&
+    else if (direct_allowed() && gpus_reach_each_other && test_route_is("auto") &&
+             scenario->bytes > 0 && direct_capable(&scenario->send) &&
+             direct_capable(&scenario->receive) &&
              (scenario->send.trigger != TRIGGER_HOST || scenario->receive.trigger != TRIGGER_HOST))
         expected = "gpu-direct";
     return expected && strcmp(end->route, expected) != 0 ? expected : NULL;
@@ -83,6 +84,34 @@ static void check_route(const struct scenario *scenario, const struct endpoint *
         case_fail("the %s's route is %s, not %s", role_names[end->role], end->route, expected);
     if (strcmp(end->route, "gpu-direct") == 0 && !direct_allowed())
         case_fail("the route is gpu-direct although PARTIX_GPU_DIRECT is off");
+}
+
+void pair_check_route(struct pair *pair)
+{
+    for (int role = 0; role < ROLES; role++) {
+        struct endpoint *end = pair->ends[role];
+        if (end) {
+            end->route = partix_request_route(end->request);
+            check_route(pair->scenario, end);
+        }
+    }
+}
+
+int pair_requests(const struct pair *pair, MPIX_Request requests[ROLES])
+{
+    int count = 0;
+    for (int role = 0; role < ROLES; role++)
+        if (pair->ends[role])
+            requests[count++] = pair->ends[role]->request;
+    return count;
+}
+
+void pair_prepare(struct pair *pair)
+{
+    MPIX_Request requests[ROLES];
+    int count = pair_requests(pair, requests);
+    barrier("before Pbuf_prepareall");
+    CHECK_OK(MPIX_Pbuf_prepareall(count, requests));
 }
 
 /* Collective. Quick rounds can outrun the letters that move a pair to the direct route. */
@@ -106,9 +135,7 @@ void pair_settle(struct pair *pair)
         test_sleep_us(5000);
         pair_round(pair);
     }
-    for (int role = 0; role < ROLES; role++)
-        if (pair->ends[role])
-            check_route(pair->scenario, pair->ends[role]);
+    pair_check_route(pair);
 }
 
 static void default_body(struct pair *pair)

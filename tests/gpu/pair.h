@@ -48,7 +48,16 @@ void pair_round(struct pair *pair);
 /* The first rounds, in step, then one more after which the route is checked. */
 void pair_settle(struct pair *pair);
 
+/* Lists this rank's requests, and returns their number. */
+int pair_requests(const struct pair *pair, MPIX_Request requests[ROLES]);
+void pair_prepare(struct pair *pair);
+
+/* Fails the case unless the pair is on the route that it should end on. */
+void pair_check_route(struct pair *pair);
+
 /* The groups of cases. */
+void run_copies(void);
+void run_routes(void);
 void run_transfers(void);
 void run_loops(void);
 void run_misuse(void);

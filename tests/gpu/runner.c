@@ -14,7 +14,7 @@ enum { MAX_SKIPS = 64, MAX_CASES = 2048, MESSAGES_PER_CASE = 3, TICK_US = 100000
 const char *const role_names[ROLES] = {"sender", "receiver"};
 enum topology topology;
 struct gpu gpu;
-bool one_gpu;
+bool gpus_reach_each_other;
 
 static struct {
     bool cpu_peer;
@@ -149,6 +149,13 @@ static int ranks_on_host(void)
     return size;
 }
 
+static bool have_peer_atomics(void)
+{
+    int atomics = 0;
+    CHECK_CUDA(cudaDeviceGetP2PAttribute(&atomics, cudaDevP2PAttrNativeAtomicSupported, 0, 1));
+    return atomics;
+}
+
 void runner_begin(int argc, char **argv)
 {
     test_begin(&argc, &argv, MPI_THREAD_FUNNELED);
@@ -168,7 +175,8 @@ void runner_begin(int argc, char **argv)
     CHECK_OK(MPI_Allreduce(&devices, &fewest, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD));
     if (fewest == 0 || devices == 0)
         test_skip("no GPU");
-    one_gpu = test_size == 1 || (ranks_on_host() == 2 && fewest == 1);
+    gpus_reach_each_other = test_size == 1 || (ranks_on_host() == 2 &&
+                                               (fewest == 1 || (wants_gpu && have_peer_atomics())));
     if (wants_gpu)
         open_gpu(test_rank % devices);
     test_barrier();

@@ -26,8 +26,8 @@ struct gpu {
 extern enum topology topology;
 extern struct gpu gpu;
 
-/* Whether the ranks that have a GPU are known to have the same one. */
-extern bool one_gpu;
+/* Whether the ranks that have a GPU are known to have the same one, or two with peer atomics. */
+extern bool gpus_reach_each_other;
 
 /* Exits as skipped where there is no GPU. */
 void runner_begin(int argc, char **argv);

@@ -345,9 +345,28 @@ class Streams(Base):
         for (_, number), event in trace.rounds.items():
             self.assertEqual(event["args"]["route"] == "gpu-direct", number > int(found[1]))
 
-    def test_a_refusal_is_shown(self) -> None:
-        lines = self.routes("flowing", "PARTIX_GPU_DIRECT=off")
-        self.assertIn("not gpu-direct (PARTIX_GPU_DIRECT is off, on rank 0)", "".join(lines))
+    def test_each_refusal_has_its_true_reason(self) -> None:
+        two = "STANDIN_GPUS=ab"
+        for case, settings, reason in [
+            ("flowing", ["PARTIX_GPU_DIRECT=off"], "PARTIX_GPU_DIRECT is off, on rank 0"),
+            ("flowing", ["PARTIX_ROUTE=network"], "the pair is on the network route"),
+            ("flowing", [two], "the two GPUs have no peer access"),
+            ("flowing", [two, "STANDIN_PEERS=access"], "the link between the two GPUs has no native"),
+            ("flowing", [two, "STANDIN_PEERS=lossy"], "a test write did not reach the peer's GPU"),
+            ("managed", [], "CUDA cannot export the buffer: it is not within one allocation"),
+            ("without_prequests", [], "neither side has a Prequest"),
+        ]:
+            with self.subTest(reason):
+                lines = "\n".join(self.routes(case, *settings))
+                self.assertIn(f"not gpu-direct ({reason}", lines)
+                self.assertNotIn("moves to", lines)
+
+    def test_a_gpu_that_only_its_own_rank_sees(self) -> None:
+        ranks = [["PARTIX_SHOW_ROUTES=on", f"STANDIN_GPUS={gpu}"] for gpu in "ab"]
+        self.assertIn("the peer's GPU is not visible", self.succeed("flowing", *ranks))
+
+    def test_rounds_that_are_queued_ahead(self) -> None:
+        self.assertIn("call MPIX_Pbuf_prepare", "".join(self.routes("queued_ahead")))
 
 
 if __name__ == "__main__":

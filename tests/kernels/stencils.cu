@@ -4,7 +4,6 @@
 #include <partix.h>
 
 /* clang-format off */
-#ifndef CALLS
 #define CALLS(X, ...)                                                                              \
     X(none, __VA_ARGS__) X(ready, __VA_ARGS__) X(ready_warp, __VA_ARGS__)                          \
     X(ready_block, __VA_ARGS__) X(range, __VA_ARGS__) X(list, __VA_ARGS__)                         \
@@ -14,7 +13,6 @@
     X(next, __VA_ARGS__) X(next_warp, __VA_ARGS__) X(next_block, __VA_ARGS__)                      \
     X(next_all, __VA_ARGS__) X(next_all_warp, __VA_ARGS__) X(next_all_block, __VA_ARGS__)          \
     X(exchange, __VA_ARGS__)
-#endif
 
 enum class call {
     none, ready, ready_warp, ready_block, range, list, contribute, contribute_warp,

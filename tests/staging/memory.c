@@ -35,7 +35,9 @@ static _Atomic uint64_t version;
 static int kernels;
 static atomic_int imports, frees_while_open;
 
-static struct region *find(struct table *in, const void *address)
+#define UNCOUNTED __attribute__((no_instrument_function)) /* see count.c; kernels call it often */
+
+UNCOUNTED static struct region *find(struct table *in, const void *address)
 {
     for (int i = 0; i < in->count; i++)
         if ((uintptr_t)address - (uintptr_t)in->regions[i].base < in->regions[i].size)
@@ -44,7 +46,7 @@ static struct region *find(struct table *in, const void *address)
 }
 
 /* Kernels ask at every atomic access, so each thread reads a copy of the table. */
-struct region region_at(const void *address)
+UNCOUNTED struct region region_at(const void *address)
 {
     static _Thread_local struct table copy;
     if (copy.version != version) {
@@ -223,7 +225,8 @@ CUresult cuIpcGetMemHandle(CUipcMemHandle *pHandle, CUdeviceptr dptr)
 {
     call_begin(__func__, CALL_PLAIN);
     struct region region = region_at((void *)dptr);
-    struct handle handle = {getpid(), region.fd, region.size, region.inode, region.context ? context_identity(region.context) : '\0'};
+    struct handle handle = {getpid(), region.fd, region.size, region.inode,
+                            region.context ? context_identity(region.context) : '\0'};
     memcpy(pHandle->reserved, &handle, sizeof handle);
     call_end();
     return region.kind == REGION_DEVICE ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -252,7 +255,8 @@ static char *import(const struct handle *handle)
     }
     flock(fd, LOCK_SH | LOCK_NB);
     imports++;
-    struct region region = map(REGION_IMPORTED, fd, handle->size, context_peering(handle->owner) == PEERS_LOSSY);
+    struct region region =
+        map(REGION_IMPORTED, fd, handle->size, context_peering(handle->owner) == PEERS_LOSSY);
     add(region);
     return region.base;
 }
@@ -267,7 +271,9 @@ CUresult cuIpcOpenMemHandle(CUdeviceptr *pdptr, CUipcMemHandle handle, unsigned 
     bool reaches = context_peering(theirs.owner) != PEERS_NONE;
     *pdptr = reaches ? (CUdeviceptr)import(&theirs) : 0;
     call_end();
-    return *pdptr ? CUDA_SUCCESS : reaches ? CUDA_ERROR_INVALID_HANDLE : CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+    return *pdptr    ? CUDA_SUCCESS
+           : reaches ? CUDA_ERROR_INVALID_HANDLE
+                     : CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
 }
 
 CUresult cuIpcCloseMemHandle(CUdeviceptr dptr)

@@ -18,9 +18,13 @@ dialect_options = ['cpp_std=c++17', 'optimization=2']
 standin_kernels = static_library('standin-kernels', 'module.cpp', dependencies: dialect,
                                  include_directories: gpu_includes, pic: true,
                                  override_options: dialect_options)
-standin_library = shared_library('cuda', 'context.c', 'copy.c', 'grid.c', 'memory.c', 'runtime.c',
-                                 'stream.c', soversion: '1', link_with: standin_kernels,
-                                 dependencies: [cuda_headers, gpu_arch, threads])
+standin_calls = static_library('standin-calls', 'context.c', 'copy.c', 'memory.c', 'runtime.c',
+                               'stream.c', pic: true, c_args: '-finstrument-functions',
+                               dependencies: [cuda_headers, gpu_arch])
+standin_library = shared_library('cuda', 'count.c', 'grid.c', soversion: '1',
+                                 link_whole: standin_calls, link_with: standin_kernels,
+                                 link_args: '-Wl,-Bsymbolic-functions',
+                                 dependencies: [cuda_headers, threads])
 
 # partix's dlopen finds the library that the program has loaded. With an old-style run path, that is
 # never a real driver from LD_LIBRARY_PATH.
@@ -48,8 +52,8 @@ gpu_harness = declare_dependency(link_with: staging_kernels['cases'],
 gpu_objects = gpu_cases.extract_objects('buffer.c', 'endpoint.c', 'pair.c', 'runner.c')
 staging_cases = executable(
   'staging-cases', dependencies: gpu_harness,
-  objects: [gpu_objects, gpu_cases.extract_objects('deadlock.c', 'loops.c', 'main.c', 'misuse.c',
-                                                   'transfers.c')])
+  objects: [gpu_objects, gpu_cases.extract_objects('copies.c', 'deadlock.c', 'loops.c', 'main.c',
+                                                   'misuse.c', 'routes.c', 'transfers.c')])
 staging_lives = executable('staging-lives', 'lives.c', objects: gpu_objects,
                            dependencies: gpu_harness)
 staging_halo = executable('staging-halo', link_with: staging_kernels['halo'],
@@ -66,7 +70,7 @@ patient = ['--patience', '60']
 own_cases = ['thread/', 'shared/6144B', 'types-block/', 'stream/393216B,device:enqueue',
              'graph/6144B,device:enqueue', 'persistent/384B', 'async/6144B', 'managed/6144B']
 core_cases = ['block/', 'host/', 'leader/', 'enqueue', 'counts/1683B', 'late/', 'partial/',
-              'unpolled/', 'serial/', 'misuse', 'persistent/393216B']
+              'unpolled/', 'serial/', 'misuse', 'persistent/393216B', 'prepare/', 'memcpy/']
 cases = staging_test + {'command': staging_cases}
 mpi_tests += cases + {'name': 'staging-self', 'ranks': 1,
                       'args': patient + core_cases + own_cases}
@@ -76,6 +80,28 @@ mpi_tests += cases + {'name': 'staging-indirect', 'ranks': 1, 'args': patient + 
 mpi_tests += cases + {'name': 'staging-network', 'routes': ['tcp'], 'args': patient + core_cases}
 mpi_tests += cases + {'name': 'staging-cpu-peer',
                       'args': patient + ['--cpu-peer', 'deadlock', 'misuse', 'serial/', 'idle/']}
+
+# Two GPUs: with atomics the pairs go direct, and without them they stay on staging.
+foreach peers : ['atomics', 'access']
+  mpi_tests += cases + {'name': 'staging-peers-' + peers, 'args': patient + core_cases,
+                        'env': staging_env + {'STANDIN_GPUS': 'ab', 'STANDIN_PEERS': peers}}
+endforeach
+
+mpi_tests += staging_test + {
+  'name': 'staging-driver-use', 'ranks': [1, 2], 'args': patient,
+  'command': executable('staging-driver-use', 'driver_use.c', objects: gpu_objects,
+                        dependencies: gpu_harness),
+}
+
+several_kernels = static_library('several-kernels', as_cpp.process('../gpu/several.cu'),
+                                 include_directories: ['../gpu', '..'], dependencies: dialect,
+                                 override_options: dialect_options)
+several = staging_test + {
+  'command': executable('staging-several', link_whole: several_kernels, link_language: 'cpp',
+                        dependencies: [test_support['mpix'], standin]),
+}
+mpi_tests += several + {'name': 'staging-several', 'ranks': [1, 2]}
+mpi_tests += several + {'name': 'staging-several-indirect', 'env': staged_env}
 
 lives = staging_test + {'command': staging_lives, 'args': patient}
 mpi_tests += lives + {'name': 'staging-lives', 'ranks': [1, 2]}

@@ -69,6 +69,13 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int dev
     return ON_DRIVER(cuDeviceGetAttribute(value, (CUdevice_attribute)attr, device));
 }
 
+cudaError_t cudaDeviceGetP2PAttribute(int *value, enum cudaDeviceP2PAttr attr, int srcDevice,
+                                      int dstDevice)
+{
+    return (cudaError_t)cuDeviceGetP2PAttribute(value, (CUdevice_P2PAttribute)attr, srcDevice,
+                                                dstDevice);
+}
+
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
 {
     *prop = (struct cudaDeviceProp){.name = "a host stand-in, not a GPU"};

@@ -87,6 +87,10 @@ char *region_reach(const void *address, size_t size);
 /* Device memory faults, except while a kernel runs. */
 void regions_count_kernel(int change);
 
+/* ---- count.c ---- */
+
+long standin_calls(void); /* of the driver and the runtime, by this thread so far */
+
 /* ---- copy.c ---- */
 
 /* cudaMemcpy and cudaMemset. Wherever CUDA's manual allows it, they return long before the bytes

@@ -31,6 +31,8 @@ static void replay(row *fields[2], halo halos[2], int steps, cudaStream_t stream
 {
     cudaGraph_t graph;
     cudaGraphExec_t two_steps;
+    for (int i = 0; i < 2; i++)
+        MPIX_Pbuf_prepareall(4, halos[i].requests);
     cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
     enqueue_step(fields[1], fields[0], &halos[1], stream);
     enqueue_step(fields[0], fields[1], &halos[0], stream);
@@ -66,6 +68,7 @@ void solve(row *on_host[2])
     for (int i = 1; i <= HOST_STEPS + STREAM_STEPS; i++)
         (i <= HOST_STEPS ? step : enqueue_step)(fields[i % 2], fields[1 - i % 2], &halos[i % 2],
                                                 stream);
+    CHECK_EQ(cudaStreamSynchronize(stream), cudaSuccess);
     replay(fields, halos, STEPS - HOST_STEPS - STREAM_STEPS, stream);
 
     CHECK_EQ(cudaMemcpy(on_host[0], fields[0], BYTES, cudaMemcpyDefault), cudaSuccess);

@@ -43,6 +43,12 @@ template <typename A, typename B> std::common_type_t<A, B> max(A a, B b)
     return a < b ? b : a;
 }
 
+template <typename T> T atomicAdd(T *word, std::common_type_t<T> value)
+{
+    standin_access(word, ACCESS_UPDATE);
+    return __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
+}
+
 /* kernel<<<grid, block, 0, stream>>>(a, b) is rewritten as kernel % chevrons(...)(a, b). */
 struct chevrons {
     dim3 grid, block;

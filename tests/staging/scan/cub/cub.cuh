@@ -11,12 +11,6 @@
 
 #include <numeric>
 
-static inline unsigned long long atomicAdd(unsigned long long *word, unsigned long long value)
-{
-    standin_access(word, ACCESS_UPDATE);
-    return __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
-}
-
 namespace cub
 {
 
