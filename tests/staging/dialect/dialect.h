@@ -78,14 +78,18 @@ void operator%(void (*kernel)(Parameters...), const std::pair<chevrons, Argument
 }
 
 template <typename... Parameters>
-cudaError_t cudaLaunchCooperativeKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block,
-                                        void **arguments, size_t shared_bytes, cudaStream_t stream)
+std::tuple<Parameters...> values_for(void (*)(Parameters...), void **arguments)
+{
+    return {*static_cast<Parameters *>(*arguments++)...};
+}
+
+template <typename Kernel>
+cudaError_t cudaLaunchCooperativeKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments,
+                                        size_t shared_bytes, cudaStream_t stream)
 {
     if (grid.x * grid.y * grid.z > MULTIPROCESSORS)
         return cudaErrorCooperativeLaunchTooLarge;
-    auto next = [&] { return *arguments++; };
-    std::tuple<Parameters...> values{*static_cast<Parameters *>(next())...};
-    kernel % std::make_pair(chevrons(grid, block, shared_bytes, stream), values);
+    kernel % std::make_pair(chevrons(grid, block, shared_bytes, stream), values_for(kernel, arguments));
     return cudaSuccess;
 }
 
