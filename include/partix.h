@@ -71,7 +71,7 @@ PARTIX_API int MPIX_Precv_init(void *buf, int partitions, MPI_Count count, MPI_D
                                MPIX_Request *request);
 
 /* Local. The request must be inactive or failed. Its Prequests die with it. It waits for the
- * kernels of enqueued marks. */
+ * kernels of enqueued marks, and briefly for a peer to close a buffer in device memory. */
 PARTIX_API int MPIX_Request_free(MPIX_Request *request);
 
 /* Always an error: a round cannot be cancelled. */
@@ -81,13 +81,15 @@ PARTIX_API int MPIX_Cancel(MPIX_Request *request);
 PARTIX_API int MPIX_Start(MPIX_Request *request);
 PARTIX_API int MPIX_Startall(int count, MPIX_Request requests[]);
 
-/* Optional; both sides call it after Start. The sender returns once the receiver has started. */
+/* Optional; both sides call it after Start. The sender returns once the receiver has started. It
+ * also gives pairs in device memory their final route, and for that takes inactive requests too. */
 PARTIX_API int MPIX_Pbuf_prepare(MPIX_Request request);
 PARTIX_API int MPIX_Pbuf_prepareall(int count, MPIX_Request requests[]);
 
 /* Local. Marks partitions as ready, each once per round; low and high are inclusive. A marked
  * partition must not change until the round completes. Work on the GPU that writes it must have
- * finished. These also take a pointer to a request, or a Prequest. */
+ * finished, or be a cudaMemcpy or cudaMemset that has returned. These also take a pointer to a
+ * request, or a Prequest. */
 PARTIX_API int MPIX_Pready(int partition, MPIX_Request request);
 PARTIX_API int MPIX_Pready_range(int low, int high, MPIX_Request request);
 PARTIX_API int MPIX_Pready_list(int length, const int partitions[], MPIX_Request request);

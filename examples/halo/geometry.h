@@ -165,7 +165,8 @@ HALO_INLINE bool tile_share(const struct geometry *g, const struct tile *tile, i
         share->face = 2 * axis + (second || !at_low ? 1 : 0);
         share->partition = first + (second ? index - per_face : index);
         int line = share->partition * lines;
-        int stacked = (line + lines - 1) / g->tile[stack] - line / g->tile[stack] + 1;
+        int depth = axis == Z ? g->tile[Y] : g->tile[Z]; /* g->tile[stack] crashes nvcc 12.0 */
+        int stacked = (line + lines - 1) / depth - line / depth + 1;
         share->contributors = stacked * g->tiles[line_axis(axis)];
         return true;
     }

@@ -309,8 +309,8 @@ void direct_answer(int rank)
 void direct_release(struct direct *direct)
 {
     set_listed(direct, false);
-    if (direct->imports)
-        close_later(direct->imports, -1);
+    if (direct->imports || direct->recalled)
+        close_later(direct->imports, direct->recalled ? direct->device->request->link.peer : -1);
     free(direct->ours);
     free(direct->theirs);
     free(direct->refusal);

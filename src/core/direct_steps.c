@@ -23,9 +23,12 @@ static bool kernels_may_wait(void)
     return watch_on_gpu() || device_has_waiters();
 }
 
-static void close_all(void)
+/* Closes in order, as far as the memory is that of one GPU or, for NULL, of any. */
+static void close_all(const struct gpu *gpu)
 {
     for (struct direct_closure *closure; (closure = STAILQ_FIRST(&direct_closures));) {
+        if (gpu && closure->imports && closure->imports->gpu != gpu)
+            return;
         STAILQ_REMOVE_HEAD(&direct_closures, entry);
         lock_drop(&engine_lock);
         if (closure->imports)
@@ -74,8 +77,7 @@ static void take_steps(const struct gpu *gpu)
     if (running)
         return;
     running = true;
-    if (!gpu)
-        close_all();
+    close_all(gpu);
     for (struct direct *direct; (direct = next_listed(gpu)) && take_step(direct);)
         continue;
     direct_has_steps = !LIST_EMPTY(&direct_listed) || !STAILQ_EMPTY(&direct_closures);
@@ -108,7 +110,7 @@ static void close_in_background(void)
     lock_take(&engine_lock);
     if (!running && !kernels_may_wait()) {
         running = true;
-        close_all();
+        close_all(NULL);
         running = false;
     }
     progress_leave();
@@ -163,21 +165,31 @@ struct settling {
     struct gpu *gpu; /* one that has a step to take, or NULL */
 };
 
+static void move_if_open(struct link *link, void *unused)
+{
+    (void)unused;
+    struct trigger *trigger = CONTAINER_OF(link, struct partix_request, link)->trigger;
+    if (trigger)
+        trigger_consider_direct(trigger);
+}
+
 static struct settling advance_settling(int count, struct partix_request *const requests[])
 {
     struct settling settling = {0};
     for (int i = 0; i < count; i++) {
         struct trigger *trigger = requests[i]->trigger;
         const struct link *link = &requests[i]->link;
-        if (is_settling(trigger))
-            trigger_prepare_direct(trigger);
         if (!is_settling(trigger))
             continue;
+        pairing_offer(requests[i]);
         settling.unsettled = true;
         settling.unlimited |= link->sends && link->round && !link->route;
-        if (trigger->direct.listed && !running)
-            settling.gpu = trigger->device->gpu;
     }
+    /* The peer may be preparing another of its requests first, and waiting for our side of that. */
+    if (settling.unsettled)
+        link_each(move_if_open, NULL);
+    if (!running && !LIST_EMPTY(&direct_listed))
+        settling.gpu = LIST_FIRST(&direct_listed)->device->gpu;
     return settling;
 }
 
@@ -189,14 +201,17 @@ void direct_steps_settle(int count, struct partix_request *const requests[])
     if (!any)
         return;
     lock_take(&engine_lock);
-    uint64_t deadline = clock_ns() + PEER_WAIT_NS;
+    static uint64_t limit = PEER_WAIT_NS; /* shorter once a peer has let it pass */
+    uint64_t deadline = clock_ns() + limit;
     for (struct settling now; (now = advance_settling(count, requests)).unsettled; take_turn()) {
         if (now.gpu && !take_steps_when_idle(now.gpu))
             break;
         if (now.gpu || now.unlimited)
-            deadline = clock_ns() + PEER_WAIT_NS;
-        else if (clock_ns() > deadline)
+            deadline = clock_ns() + limit;
+        if (clock_ns() > deadline) {
+            limit = PEER_WAIT_NS / 10;
             break;
+        }
     }
     /* A program that prepares every round must not wait in each of them. */
     for (int i = 0; i < count; i++) {

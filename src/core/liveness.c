@@ -123,7 +123,7 @@ static void abandon(struct link *link, void *unused)
         trigger_poll(trigger);
     bool active = trigger ? trigger_active(trigger) && trigger->completed < link->round
                           : atomic_load_explicit(&request->active, memory_order_relaxed);
-    if (request->freed || request->no_peer || link->round == 0)
+    if (request->freed || !request->offered)
         return;
     /* A send that lacks only its Wait still arrives, and only the rounds after it fail. */
     request->last_send = active && link->sends && !trigger && all_marked(request);

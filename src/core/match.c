@@ -252,8 +252,12 @@ void match_start(struct match_entry *entry, void *owner, match_handler *matched)
 
 void match_bury(struct match_entry *entry, match_handler *matched)
 {
-    if (side_of(entry) == SENDS)
+    if (side_of(entry) == SENDS) {
         table_remove(&sends, &entry->node);
+        reserve_free(entry->owner);
+    }
+    entry->queue->decided[side_of(entry)] -= entry->owner && !entry->opposite;
+    entry->owner = NULL;
     entry->tombstones = 1;
     resolve(entry, matched);
 }

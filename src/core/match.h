@@ -21,7 +21,8 @@ struct match_entry *match_add(const struct match_key *key, uint64_t send_id);
 
 struct match_entry *match_find_send(int world_source, uint64_t send_id);
 
-/* After either, the entry may be gone. */
+/* After either, the entry may be gone. Burying takes a start back, and calls reserve_free on a
+ * send's owner. */
 void match_start(struct match_entry *entry, void *owner, match_handler *matched);
 void match_bury(struct match_entry *entry, match_handler *matched);
 

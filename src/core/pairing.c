@@ -3,7 +3,8 @@
  * The letters of a pair, from the sender (>) and from the receiver (<):
  *
  *   > INIT       at Psend_init: takes a place in the receiving rank's match order
- *   > WITHDRAW   freed without a Start
+ *   > WITHDRAW   freed without a Start, and not linked
+ *   < WITHDRAWN  answers that for a send which had made its OFFER, unless a PROPOSE has crossed it
  *   > FORGET     the communicator of such sends has been freed, and all its requests
  *   > OFFER      at the first Start or Pbuf_prepare: describes the buffer
  *   < PROPOSE    both have come that far: the receiver's buffer, and its choice of route
@@ -143,11 +144,14 @@ bool pairing_close(struct partix_request *request)
     struct link *link = &request->link;
     if (request->no_peer)
         return true;
-    if (!request->offered) {
-        if (link->sends)
-            pairing_post(request, LETTER_WITHDRAW, 0, NULL, 0);
-        else
-            match_bury(request->entry, on_match);
+    bool unused = link->round == 0 && !link->peer_id;
+    if (unused && link->sends && !request->withdrawing) {
+        request->withdrawing = true;
+        pairing_post(request, LETTER_WITHDRAW, request->offered, NULL, 0);
+    } else if (unused && !link->sends) {
+        match_bury(request->entry, on_match);
+    }
+    if (unused && !(link->sends && request->offered)) {
         graves_add(request);
         graves_tend(forget);
         return true;
@@ -181,7 +185,9 @@ static void read_addressed(struct partix_request *request, const struct envelope
     const struct failure *failure = (const void *)(envelope + 1);
     if (!link->peer_id)
         link->peer_id = envelope->from;
-    if (envelope->kind == LETTER_FAIL) {
+    if (envelope->kind == LETTER_WITHDRAWN) {
+        request->offered = false;
+    } else if (envelope->kind == LETTER_FAIL) {
         link_fail(link, envelope->value, false, failure->error_class,
                   "rank %d of MPI_COMM_WORLD reports: %s", link->peer, failure->cause);
     } else if (envelope->kind == LETTER_CLOSE) {
@@ -198,6 +204,17 @@ static void read_addressed(struct partix_request *request, const struct envelope
     }
 }
 
+static void withdraw(int peer, const struct envelope *envelope)
+{
+    struct match_entry *entry = match_find_send(peer, envelope->from);
+    if (!entry)
+        return;
+    match_bury(entry, on_match);
+    struct envelope answer = {.kind = LETTER_WITHDRAWN, .to = envelope->from};
+    if (envelope->value)
+        wire_post(peer, &answer, sizeof answer, NULL, 0);
+}
+
 struct partix_request *pairing_read(struct letter *letter)
 {
     const struct envelope *envelope = (const void *)letter->body;
@@ -211,7 +228,7 @@ struct partix_request *pairing_read(struct letter *letter)
     } else if (envelope->kind == LETTER_FORGET) {
         match_forget(*(const struct comm_id *)(envelope + 1), letter->peer, true);
     } else if (envelope->kind == LETTER_WITHDRAW) {
-        match_bury(match_find_send(letter->peer, envelope->from), on_match);
+        withdraw(letter->peer, envelope);
     } else {
         request = pairing_addressee(letter);
         if (request && letter->cut)

@@ -220,9 +220,10 @@ bool trigger_idle(const struct trigger *trigger)
 
 /* Kernels look for a move when they learn of a round. So a host call can still move the round that
  * comes next or is active, unless something has begun it on the old route. */
-static void consider_direct(struct trigger *trigger)
+void trigger_consider_direct(struct trigger *trigger)
 {
-    if (trigger->direct.first_round || !trigger->direct.peer_opened)
+    if (trigger->direct.first_round || !trigger->direct.peer_opened ||
+        link_failed(&trigger->request->link))
         return;
     uint64_t round = trigger->completed + 1;
     bool begun = trigger_stream_busy(trigger) || partix_load(&trigger->board->cached) >= round ||
@@ -231,19 +232,10 @@ static void consider_direct(struct trigger *trigger)
     publish_outcome(trigger);
 }
 
-void trigger_prepare_direct(struct trigger *trigger)
-{
-    pairing_offer(trigger->request);
-    trigger_poll(trigger);
-    direct_poll(&trigger->direct);
-    if (!link_failed(&trigger->request->link))
-        consider_direct(trigger);
-}
-
 /* Acquires [started], of the round before, and releases [started]. */
 void trigger_start(struct trigger *trigger)
 {
-    consider_direct(trigger);
+    trigger_consider_direct(trigger);
     trigger->host_started = partix_acquire(&trigger->board->started) + 1;
     partix_release(&trigger->board->started, trigger->host_started);
     trigger_poll(trigger);

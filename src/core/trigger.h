@@ -97,8 +97,8 @@ void trigger_start(struct trigger *trigger);
 bool trigger_in_round(struct trigger *trigger);
 bool trigger_prepared(struct trigger *trigger);
 
-/* For Pbuf_prepare: links the pair, and moves it to the direct route if that is open. */
-void trigger_prepare_direct(struct trigger *trigger);
+/* Moves a send to the direct route if that is open. For host calls. */
+void trigger_consider_direct(struct trigger *trigger);
 
 /* Records a mark by the host, or takes it back. False if the partition was marked already. */
 bool trigger_stamp(struct trigger *trigger, int partition, bool marked);

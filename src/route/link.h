@@ -113,7 +113,7 @@ __attribute__((cold, format(printf, 5, 6))) void link_fail(struct link *link, ui
 
 static inline void link_out_of_memory(struct link *link)
 {
-    link_fail(link, link->round - 1, true, MPI_ERR_NO_MEM, "out of memory");
+    link_fail(link, link->round - (link->round > 0), true, MPI_ERR_NO_MEM, "out of memory");
 }
 
 /* Acquires [failure]. */

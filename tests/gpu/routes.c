@@ -69,6 +69,22 @@ static void prepare_only(struct pair *pair)
         pair_prepare(pair);
 }
 
+/* One side prepares in vain, and both free. The next pair of that tag must match afresh. */
+static void prepare_alone(struct pair *pair)
+{
+    struct endpoint *eager = pair->ends[pair->scenario->argument];
+    if (eager && eager->prequest.device)
+        CHECK_OK(MPIX_Pbuf_prepare(eager->request));
+    test_barrier();
+    for (int role = 0; role < ROLES; role++) {
+        if (pair->ends[role]) {
+            CHECK_OK(MPIX_Request_free(&pair->ends[role]->request));
+            endpoint_init_request(pair->ends[role]);
+        }
+    }
+    pair_settle(pair);
+}
+
 static void run(const char *label, void (*body)(struct pair *), uint32_t bytes, struct side send,
                 struct side receive)
 {
@@ -88,5 +104,8 @@ void run_routes(void)
     run("started", prepare_after_start, SMALL, enqueued, block);
     run("waiting", prepare_behind_a_waiting_kernel, SMALL, block, block);
     run("unused", prepare_only, SMALL, block, block);
+    for (int role = 0; role < ROLES; role++)
+        scenario_run((struct scenario){"alone", role_names[role], SMALL, block, block,
+                                       .body = prepare_alone, .argument = role});
     run("never", NULL, SMALL, block, host);
 }

@@ -3,6 +3,8 @@
  * number of requests, the size of the block and the alignment of the buffers. */
 #include "kernels.h"
 
+#include <cstdlib>
+#include <cstring>
 #include <vector>
 
 namespace
@@ -105,7 +107,12 @@ void run(const shape &shape)
         CHECK_OK(MPIX_Prequest_create(requests[i], &ring.prequests[i]));
 
     CHECK_OK(MPIX_Startall(count, requests));
-    CHECK_OK(MPIX_Pbuf_prepareall(count, requests));
+    if (shape.form == FORM_BLOCK)
+        CHECK_OK(MPIX_Pbuf_prepareall(count, requests));
+    for (int i = count - 1; i >= 0 && shape.form != FORM_BLOCK; i--) /* a receive first */
+        CHECK_OK(MPIX_Pbuf_prepare(requests[i]));
+    for (int i = 0; i < count && test_size == 1 && !getenv("PARTIX_GPU_DIRECT"); i++)
+        CHECK_EQ(strcmp(partix_request_route(requests[i]), "gpu-direct") == 0, !shape.pinned);
     circulate<<<1, shape.threads>>>(ring);
     CHECK_CUDA(cudaDeviceSynchronize());
     CHECK_OK(MPIX_Waitall(count, requests, MPI_STATUSES_IGNORE));

@@ -73,7 +73,7 @@ core_cases = ['block/', 'host/', 'leader/', 'enqueue', 'counts/1683B', 'late/', 
               'unpolled/', 'serial/', 'misuse', 'persistent/393216B', 'prepare/', 'memcpy/']
 cases = staging_test + {'command': staging_cases}
 mpi_tests += cases + {'name': 'staging-self', 'ranks': 1,
-                      'args': patient + core_cases + own_cases}
+                      'args': patient + core_cases + own_cases + 'alone/'}
 mpi_tests += cases + {'name': 'staging-ipc', 'args': patient}
 mpi_tests += cases + {'name': 'staging-indirect', 'ranks': 1, 'args': patient + core_cases,
                       'env': staged_env}

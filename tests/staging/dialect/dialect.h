@@ -80,7 +80,8 @@ void operator%(void (*kernel)(Parameters...), const std::pair<chevrons, Argument
 template <typename... Parameters>
 std::tuple<Parameters...> values_for(void (*)(Parameters...), void **arguments)
 {
-    return {*static_cast<Parameters *>(*arguments++)...};
+    auto next = [&] { return *arguments++; };
+    return {*static_cast<Parameters *>(next())...};
 }
 
 template <typename Kernel>
@@ -89,7 +90,8 @@ cudaError_t cudaLaunchCooperativeKernel(Kernel *kernel, dim3 grid, dim3 block, v
 {
     if (grid.x * grid.y * grid.z > MULTIPROCESSORS)
         return cudaErrorCooperativeLaunchTooLarge;
-    kernel % std::make_pair(chevrons(grid, block, shared_bytes, stream), values_for(kernel, arguments));
+    kernel %
+        std::make_pair(chevrons(grid, block, shared_bytes, stream), values_for(kernel, arguments));
     return cudaSuccess;
 }
 
