@@ -193,6 +193,12 @@ static struct settling advance_settling(int count, struct partix_request *const 
     return settling;
 }
 
+/* An offer counts as a start for matching, which an inactive request must not leave behind. */
+static bool has_idle_offer(const struct partix_request *request)
+{
+    return request->offered && request->link.round == 0 && !request->link.peer_id;
+}
+
 void direct_steps_settle(int count, struct partix_request *const requests[])
 {
     bool any = false;
@@ -217,6 +223,10 @@ void direct_steps_settle(int count, struct partix_request *const requests[])
     for (int i = 0; i < count; i++) {
         if (is_settling(requests[i]->trigger))
             requests[i]->trigger->direct.settling_failed = true;
+        if (has_idle_offer(requests[i]))
+            pairing_retract(requests[i]);
+        while (has_idle_offer(requests[i]))
+            take_turn();
     }
     progress_leave();
 }

@@ -250,14 +250,18 @@ void match_start(struct match_entry *entry, void *owner, match_handler *matched)
     resolve(entry, matched);
 }
 
+void *match_retract(struct match_entry *entry)
+{
+    void *owner = entry->owner;
+    entry->queue->decided[side_of(entry)] -= !entry->opposite;
+    entry->owner = NULL;
+    return owner;
+}
+
 void match_bury(struct match_entry *entry, match_handler *matched)
 {
-    if (side_of(entry) == SENDS) {
+    if (side_of(entry) == SENDS)
         table_remove(&sends, &entry->node);
-        reserve_free(entry->owner);
-    }
-    entry->queue->decided[side_of(entry)] -= entry->owner && !entry->opposite;
-    entry->owner = NULL;
     entry->tombstones = 1;
     resolve(entry, matched);
 }

@@ -21,10 +21,12 @@ struct match_entry *match_add(const struct match_key *key, uint64_t send_id);
 
 struct match_entry *match_find_send(int world_source, uint64_t send_id);
 
-/* After either, the entry may be gone. Burying takes a start back, and calls reserve_free on a
- * send's owner. */
+/* After either, the entry may be gone. */
 void match_start(struct match_entry *entry, void *owner, match_handler *matched);
 void match_bury(struct match_entry *entry, match_handler *matched);
+
+/* Takes back the start of an entry that has not matched, and returns its owner. */
+void *match_retract(struct match_entry *entry);
 
 /* No more sends, or no more receives, will be added for this communicator and sender. Drops that
  * side's tombstones for each tag on which it has nothing else. */

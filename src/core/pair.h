@@ -49,7 +49,7 @@ struct partix_request {
     struct ranges backlog;     /* marked before the pair was linked */
     uint64_t last_good_sent;   /* in a FAIL; as the link's before there was one */
     enum buffer_kind buffer, peer_buffer; /* the peer's as it was when the pair was linked */
-    bool offered, withdrawing, freed, close_sent, peer_closed;
+    bool offered, freed, close_sent, peer_closed;
     bool last_send; /* MPI_Finalize found this round fully marked */
 };
 

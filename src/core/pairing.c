@@ -3,10 +3,11 @@
  * The letters of a pair, from the sender (>) and from the receiver (<):
  *
  *   > INIT       at Psend_init: takes a place in the receiving rank's match order
- *   > WITHDRAW   freed without a Start, and not linked
- *   < WITHDRAWN  answers that for a send which had made its OFFER, unless a PROPOSE has crossed it
+ *   > WITHDRAW   freed without a Start
  *   > FORGET     the communicator of such sends has been freed, and all its requests
  *   > OFFER      at the first Start or Pbuf_prepare: describes the buffer
+ *   > RETRACT    takes back the OFFER of a Pbuf_prepare that the receiver did not join
+ *   < RETRACTED  answers that, unless a PROPOSE has crossed it
  *   < PROPOSE    both have come that far: the receiver's buffer, and its choice of route
  *   > CONFIRM    the route, which is the network if the sender could not set up the proposed one
  *   <> FAIL      the last good round, and the cause; also in place of PROPOSE or CONFIRM
@@ -139,19 +140,36 @@ void pairing_offer(struct partix_request *request)
         match_start(request->entry, request, on_match);
 }
 
+void pairing_retract(struct partix_request *request)
+{
+    if (request->link.sends) {
+        pairing_post(request, LETTER_RETRACT, 0, NULL, 0);
+    } else {
+        match_retract(request->entry);
+        request->offered = false;
+    }
+}
+
+static void on_retraction(int peer, uint64_t send_id)
+{
+    struct match_entry *entry = match_find_send(peer, send_id);
+    struct envelope answer = {.kind = LETTER_RETRACTED, .to = send_id};
+    if (entry) {
+        reserve_free(match_retract(entry));
+        wire_post(peer, &answer, sizeof answer, NULL, 0);
+    }
+}
+
 bool pairing_close(struct partix_request *request)
 {
     struct link *link = &request->link;
     if (request->no_peer)
         return true;
-    bool unused = link->round == 0 && !link->peer_id;
-    if (unused && link->sends && !request->withdrawing) {
-        request->withdrawing = true;
-        pairing_post(request, LETTER_WITHDRAW, request->offered, NULL, 0);
-    } else if (unused && !link->sends) {
-        match_bury(request->entry, on_match);
-    }
-    if (unused && !(link->sends && request->offered)) {
+    if (!request->offered) {
+        if (link->sends)
+            pairing_post(request, LETTER_WITHDRAW, 0, NULL, 0);
+        else
+            match_bury(request->entry, on_match);
         graves_add(request);
         graves_tend(forget);
         return true;
@@ -185,7 +203,7 @@ static void read_addressed(struct partix_request *request, const struct envelope
     const struct failure *failure = (const void *)(envelope + 1);
     if (!link->peer_id)
         link->peer_id = envelope->from;
-    if (envelope->kind == LETTER_WITHDRAWN) {
+    if (envelope->kind == LETTER_RETRACTED) {
         request->offered = false;
     } else if (envelope->kind == LETTER_FAIL) {
         link_fail(link, envelope->value, false, failure->error_class,
@@ -204,17 +222,6 @@ static void read_addressed(struct partix_request *request, const struct envelope
     }
 }
 
-static void withdraw(int peer, const struct envelope *envelope)
-{
-    struct match_entry *entry = match_find_send(peer, envelope->from);
-    if (!entry)
-        return;
-    match_bury(entry, on_match);
-    struct envelope answer = {.kind = LETTER_WITHDRAWN, .to = envelope->from};
-    if (envelope->value)
-        wire_post(peer, &answer, sizeof answer, NULL, 0);
-}
-
 struct partix_request *pairing_read(struct letter *letter)
 {
     const struct envelope *envelope = (const void *)letter->body;
@@ -227,8 +234,10 @@ struct partix_request *pairing_read(struct letter *letter)
         match_add((const void *)(envelope + 1), envelope->from);
     } else if (envelope->kind == LETTER_FORGET) {
         match_forget(*(const struct comm_id *)(envelope + 1), letter->peer, true);
+    } else if (envelope->kind == LETTER_RETRACT) {
+        on_retraction(letter->peer, envelope->from);
     } else if (envelope->kind == LETTER_WITHDRAW) {
-        withdraw(letter->peer, envelope);
+        match_bury(match_find_send(letter->peer, envelope->from), on_match);
     } else {
         request = pairing_addressee(letter);
         if (request && letter->cut)

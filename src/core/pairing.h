@@ -12,9 +12,10 @@
 enum letter_kind {
     LETTER_INIT,
     LETTER_WITHDRAW,
-    LETTER_WITHDRAWN,
     LETTER_FORGET,
     LETTER_OFFER,
+    LETTER_RETRACT,
+    LETTER_RETRACTED,
     LETTER_PROPOSE,
     LETTER_CONFIRM,
     LETTER_FAIL,
@@ -41,6 +42,10 @@ void pairing_init(struct partix_request *request);
 
 /* Begins to link the pair, unless that has been done: at the first Start, or Pbuf_prepare. */
 void pairing_offer(struct partix_request *request);
+
+/* Takes back an offer that Pbuf_prepare made in vain. It has taken effect once the request is no
+ * longer `offered`, or has a peer's id after all. */
+void pairing_retract(struct partix_request *request);
 
 void pairing_post(const struct partix_request *request, enum letter_kind kind, uint64_t value,
                   const void *body, size_t size);
