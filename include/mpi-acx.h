@@ -25,35 +25,6 @@ enum { MPIX_QUEUE_CUDA_STREAM = PARTIX_QUEUE_STREAM, MPIX_QUEUE_CUDA_GRAPH = PAR
 #define MPIX_Irecv_enqueue partix_irecv_enqueue
 #define MPIX_Wait_enqueue partix_wait_enqueue
 #define MPIX_Waitall_enqueue partix_waitall_enqueue
-#define MPIX_Wait partix_wait
-#define MPIX_Waitall partix_waitall
-#define MPIX_Request_free partix_request_free
-
-/* The other calls that start or complete a request refuse a message's handle. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own. */
-#define PARTIX_GUARD(call, count, requests, arguments)                                             \
-    __extension__({                                                                                \
-        int partix_count = (count);                                                                \
-        MPIX_Request *partix_array = (requests);                                                   \
-        int partix_code = partix_refuse_messages(#call, partix_count, partix_array);               \
-        partix_code != MPI_SUCCESS ? partix_code : (call)arguments;                                \
-    })
-/* NOLINTEND(bugprone-macro-parentheses) */
-#define PARTIX_GUARD_ARRAY(call, count, requests, ...)                                             \
-    PARTIX_GUARD(call, count, requests, (partix_count, partix_array, __VA_ARGS__))
-
-#define MPIX_Start(request) PARTIX_GUARD(MPIX_Start, 1, request, (partix_array))
-#define MPIX_Cancel(request) PARTIX_GUARD(MPIX_Cancel, 1, request, (partix_array))
-#define MPIX_Test(request, ...) PARTIX_GUARD(MPIX_Test, 1, request, (partix_array, __VA_ARGS__))
-#define MPIX_Startall(count, requests)                                                             \
-    PARTIX_GUARD(MPIX_Startall, count, requests, (partix_count, partix_array))
-#define MPIX_Testall(...) PARTIX_GUARD_ARRAY(MPIX_Testall, __VA_ARGS__)
-#define MPIX_Testany(...) PARTIX_GUARD_ARRAY(MPIX_Testany, __VA_ARGS__)
-#define MPIX_Testsome(...) PARTIX_GUARD_ARRAY(MPIX_Testsome, __VA_ARGS__)
-#define MPIX_Waitany(...) PARTIX_GUARD_ARRAY(MPIX_Waitany, __VA_ARGS__)
-#define MPIX_Waitsome(...) PARTIX_GUARD_ARRAY(MPIX_Waitsome, __VA_ARGS__)
-#define MPIX_Pstart_enqueue(...) PARTIX_GUARD_ARRAY(MPIX_Pstart_enqueue, __VA_ARGS__)
-#define MPIX_Pwait_enqueue(...) PARTIX_GUARD_ARRAY(MPIX_Pwait_enqueue, __VA_ARGS__)
 
 /* Programs of MPI-ACX's time pass cudaGraphInstantiate five arguments. CUDA 12 kept that form for
  * C++ only, where it too ignores the last three. */

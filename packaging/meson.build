@@ -9,10 +9,11 @@ if want_static
     merge += '-flinker-output=nolto-rel'
   endif
 
-  # The core's wrappers give way to those of libpartix-mpi.a.
+  # The MPI_ names give way to a profiler's, and the core's PMPI_ names to libpartix-mpi.a's.
+  weaken = ['--wildcard', '--weaken-symbol=MPI_*', '--weaken-symbol=MPIX_Request_is_complete']
   archives = {}
-  foreach name, recipe : {'partix': [libpartix, ['--wildcard', '--weaken-symbol=MPI_*']],
-                          'partix-mpi': [libpartix_mpi, []]}
+  foreach name, recipe : {'partix': [libpartix, [weaken, '--weaken-symbol=PMPI_*']],
+                          'partix-mpi': [libpartix_mpi, weaken]}
     merged = custom_target(input: recipe[0].extract_all_objects(recursive: false),
                            output: name + '-merged.o',
                            command: [merge, '@INPUT@', '-o', '@OUTPUT@'])

@@ -1,4 +1,5 @@
 sources = []
+subdir('mpi')
 subdir('api')
 subdir('enqueue')
 subdir('core')
@@ -22,11 +23,22 @@ libpartix = shared_library(
   'partix', sources, gpu_sources,
   include_directories: [public_includes, gpu_includes],
   dependencies: [core_dependencies, gpu_dependencies],
-  c_args: [lto, '-fno-plt'], link_args: [lto, '-Wl,--version-script=' + core_map],
+  c_args: [lto, '-fno-plt', '-fno-semantic-interposition', mpi_feature_args, '-DSTANDARD_NAMES=0'],
+  link_args: [lto, '-Wl,-z,nodelete', '-Wl,--version-script=' + core_map],
   link_depends: core_map, install_rpath: ':'.join(stack_rpath), kwargs: shared_library_options)
 
 partix_dep = declare_dependency(link_with: libpartix, include_directories: public_includes,
                                 dependencies: mpi)
 
-subdir('mpi')
+# It lies beside libpartix.so, which it opens on the first MPI call.
+standard_map = meson.current_source_dir() / 'libpartix-mpi.map'
+core_soname = 'libpartix.so.' + meson.project_version().split('.')[0]
+libpartix_mpi = shared_library(
+  'partix-mpi', 'api/entry.c', include_directories: public_includes,
+  dependencies: [mpi.partial_dependency(compile_args: true, includes: true), threads, dl],
+  c_args: [mpi_feature_args, '-DSTANDARD_NAMES=1', f'-DCORE_SONAME="@core_soname@"'],
+  link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + standard_map],
+  link_depends: [standard_map, libpartix], kwargs: shared_library_options)
+partix_mpi_dep = declare_dependency(link_with: libpartix_mpi, dependencies: partix_dep)
+
 subdir('info')

@@ -17,7 +17,7 @@ per_wait() {
 }
 
 without=$(per_wait '')
-with=$(per_wait "$build/src/mpi/libpartix-mpi.so")
+with=$(per_wait "$build/src/libpartix-mpi.so")
 awk -v without="$without" -v with="$with" 'BEGIN {
     printf "Instructions per ordinary MPI_Wait: %.1f alone, %.1f with libpartix-mpi.so\n", without, with
     printf "Added: %.1f. Target: at most 30, %s\n", with - without, with - without <= 30 ? "met" : "MISSED"

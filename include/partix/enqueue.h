@@ -42,15 +42,15 @@ PARTIX_API int partix_wait_enqueue(MPIX_Request *request, MPI_Status *status, in
 PARTIX_API int partix_waitall_enqueue(int count, MPIX_Request requests[], MPI_Status *statuses,
                                       int qtype, void *queue);
 
-/* MPIX_Wait, MPIX_Waitall and MPIX_Request_free for both kinds of request. A message's handle
- * becomes null. A freed message is still sent or received; a receive into device or managed memory
- * cannot be freed, since its wait is what delivers it. No other call takes a message's handle. */
+/* Every wait and test of <partix.h> takes a message that is not in a graph, and nulls its handle on
+ * completion. MPIX_Request_free takes any message, which is then still sent or received; but it
+ * refuses a receive into device or managed memory that has yet to arrive, since nothing would
+ * deliver it. All other calls refuse a message.
+ *
+ * These three are other names for MPIX_Wait, MPIX_Waitall and MPIX_Request_free. */
 PARTIX_API int partix_wait(MPIX_Request *request, MPI_Status *status);
 PARTIX_API int partix_waitall(int count, MPIX_Request requests[], MPI_Status *statuses);
 PARTIX_API int partix_request_free(MPIX_Request *request);
-
-/* MPI_SUCCESS, or an error in the name of `call` if the array holds a message's handle. */
-PARTIX_API int partix_refuse_messages(const char *call, int count, const MPIX_Request requests[]);
 
 #ifdef __cplusplus
 }

@@ -4,66 +4,100 @@
 
 #include <partix.h>
 
-/* Whether a completion call has anything to say about the request. */
-static inline bool engaged(struct partix_request *request)
+static inline bool is_pending(struct partix_request *request)
 {
-    return request && (request_active(request) || request_failed(request));
+    return request && REQUEST_OP(request, pending, request);
+}
+
+static inline bool is_done(struct partix_request *request)
+{
+    return REQUEST_OP(request, done, request);
 }
 
 static void set_empty(MPI_Status *status)
 {
-    if (status == MPI_STATUS_IGNORE)
-        return;
-    status->MPI_SOURCE = MPI_ANY_SOURCE;
-    status->MPI_TAG = MPI_ANY_TAG;
-    status->MPI_ERROR = MPI_SUCCESS;
-    PMPI_Status_set_elements_x(status, MPI_BYTE, 0);
-    PMPI_Status_set_cancelled(status, 0);
+    if (status != MPI_STATUS_IGNORE)
+        status_set_empty(status);
 }
 
-/* Fills in the status of a request that is done, and returns its error code. */
-static inline int describe(const char *call, struct partix_request *request, MPI_Status *status)
-{
-    int code = UNLIKELY(request_failed(request)) ? failure_code(call, &request->link.failure)
-                                                 : MPI_SUCCESS;
-    if (status != MPI_STATUS_IGNORE) {
-        *status = request->status;
-        status->MPI_ERROR = code;
-    }
-    return code;
-}
-
-static inline int raise_if(struct partix_request *request, int code)
-{
-    return UNLIKELY(code != MPI_SUCCESS) ? comm_raise(request->comm, code) : code;
-}
-
-static inline int complete(const char *call, struct partix_request *request, MPI_Status *status)
-{
-    int code = describe(call, request, status);
-    request_finish(request);
-    return code;
-}
-
-/* The first failure among several completions. */
+/* The first failure among a call's completions. */
 struct verdict {
-    struct partix_request *request;
     int code;
+    struct partix_request *unraised; /* its request, if the error handler has yet to see it */
 };
 
-static void record(struct verdict *verdict, struct partix_request *request, int code)
+/* Fills in the status of a request that is done. */
+static inline void describe(const char *call, struct partix_request *request, MPI_Status *status,
+                            struct verdict *verdict)
 {
-    if (code != MPI_SUCCESS && !verdict->request)
-        *verdict = (struct verdict){request, code};
+    int code = REQUEST_OP(request, result, call, request, status);
+    if (UNLIKELY(code != MPI_SUCCESS) && verdict->code == MPI_SUCCESS)
+        *verdict = (struct verdict){code, request->ops->result_raises ? NULL : request};
+}
+
+static inline void complete(const char *call, MPIX_Request *handle, MPI_Status *status,
+                            struct verdict *verdict)
+{
+    describe(call, *handle, status, verdict);
+    REQUEST_OP(*handle, finish, handle);
 }
 
 /* The handler gets the cause itself, so that a fatal one prints it. */
-static int pronounce(struct verdict verdict, const MPI_Status *statuses)
+static inline int pronounce(struct verdict verdict)
 {
-    if (!verdict.request)
-        return MPI_SUCCESS;
-    comm_raise(verdict.request->comm, verdict.code);
-    return statuses == MPI_STATUSES_IGNORE ? verdict.code : MPI_ERR_IN_STATUS;
+    return UNLIKELY(verdict.unraised) ? comm_raise(verdict.unraised->comm, verdict.code)
+                                      : verdict.code;
+}
+
+static int pronounce_for_array(struct verdict verdict, const MPI_Status *statuses)
+{
+    int code = pronounce(verdict);
+    return code == MPI_SUCCESS || statuses == MPI_STATUSES_IGNORE ? code : MPI_ERR_IN_STATUS;
+}
+
+static inline int complete_one(const char *call, MPIX_Request *handle, MPI_Status *status)
+{
+    struct verdict verdict = {0};
+    complete(call, handle, status, &verdict);
+    return pronounce(verdict);
+}
+
+static const char *host_obstacle(const struct partix_request *request, const void *unused)
+{
+    (void)unused;
+    return request->ops->obstacle ? request->ops->obstacle(request) : NULL;
+}
+
+int check_obstacles(const char *call, int count, const MPIX_Request requests[],
+                    const char *(*obstacle)(const struct partix_request *, const void *),
+                    const void *context)
+{
+    const char *cause = NULL;
+    int checked = 0;
+    for (; checked < count && !cause; checked++) {
+        struct partix_request *request = requests[checked];
+        if (request && request->kind != REQUEST_PAIR) {
+            cause = request->listed ? "the request is listed twice" : obstacle(request, context);
+            request->listed = true;
+        }
+    }
+    for (int i = 0; i < checked; i++) {
+        if (requests[i])
+            requests[i]->listed = false;
+    }
+    return cause ? REFUSE_AS(call, requests[checked - 1], MPI_ERR_REQUEST, "%s", cause)
+                 : MPI_SUCCESS;
+}
+
+/* Refuses a call before it changes anything. Pairs can always be completed. */
+static inline int check_requests(const char *call, int count, const MPIX_Request requests[])
+{
+    int code = check_array(call, count, requests);
+    for (int i = 0; i < count && code == MPI_SUCCESS; i++) {
+        if (requests[i] && UNLIKELY(requests[i]->kind != REQUEST_PAIR))
+            return check_obstacles(call, count, requests, host_obstacle, NULL);
+    }
+    return code;
 }
 
 static int null_result(const char *call)
@@ -71,77 +105,92 @@ static int null_result(const char *call)
     return comm_raise(NULL, error_code(MPI_ERR_ARG, call, "a pointer argument is null"));
 }
 
+static inline int wait_for(const char *call, MPIX_Request *request, MPI_Status *status)
+{
+    if (!is_pending(*request)) {
+        set_empty(status);
+        return MPI_SUCCESS;
+    }
+    while (!is_done(*request))
+        keep_waiting();
+    return complete_one(call, request, status);
+}
+
 int MPIX_Wait(MPIX_Request *request, MPI_Status *status)
 {
     if (!request)
         return null_result(__func__);
-    if (!engaged(*request)) {
-        set_empty(status);
-        return MPI_SUCCESS;
-    }
-    while (!request_done(*request))
-        keep_waiting();
-    return raise_if(*request, complete(__func__, *request, status));
+    int code = check_requests(__func__, 1, request);
+    return code != MPI_SUCCESS ? code : wait_for(__func__, request, status);
 }
 
-static int test(const char *call, struct partix_request *request, bool completes, int *flag,
+static int test(const char *call, MPIX_Request *request, bool completes, int *flag,
                 MPI_Status *status)
 {
+    if (!request || !flag)
+        return null_result(call);
+    int code = check_requests(call, 1, request);
+    if (code != MPI_SUCCESS)
+        return code;
+    if (*request)
+        mpi_progress_visiting();
     *flag = 1;
-    if (!engaged(request)) {
+    if (!is_pending(*request)) {
         set_empty(status);
         return MPI_SUCCESS;
     }
-    if (request_done(request))
-        return raise_if(request, completes ? complete(call, request, status)
-                                           : describe(call, request, status));
-    *flag = 0;
-    keep_waiting();
-    return MPI_SUCCESS;
+    if (!is_done(*request)) {
+        *flag = 0;
+        progress_pause();
+        return MPI_SUCCESS;
+    }
+    if (completes)
+        return complete_one(call, request, status);
+    struct verdict verdict = {0};
+    describe(call, *request, status, &verdict);
+    return pronounce(verdict);
 }
 
 int MPIX_Test(MPIX_Request *request, int *flag, MPI_Status *status)
 {
-    return request && flag ? test(__func__, *request, true, flag, status) : null_result(__func__);
+    return test(__func__, request, true, flag, status);
 }
 
 int MPIX_Request_get_status(MPIX_Request request, int *flag, MPI_Status *status)
 {
-    return flag ? test(__func__, request, false, flag, status) : null_result(__func__);
+    return test(__func__, &request, false, flag, status);
 }
 
-/* Polls all from `first` on, since each may have copying to do. Returns the first still pending. */
-static int poll_all(int count, MPIX_Request requests[], int first)
+/* Polls all from `first` on, since each may have copying to do. Returns the first not yet done. */
+static inline int poll_all(int count, MPIX_Request requests[], int first)
 {
-    int pending = count;
+    int undone = count;
     for (int i = first; i < count; i++) {
-        if (engaged(requests[i]) && !request_done(requests[i]) && pending == count)
-            pending = i;
+        if (is_pending(requests[i]) && !is_done(requests[i]) && undone == count)
+            undone = i;
     }
-    if (pending < count)
-        keep_waiting();
-    return pending;
+    return undone;
 }
 
 static int complete_all(const char *call, int count, MPIX_Request requests[], MPI_Status *statuses)
 {
     struct verdict verdict = {0};
     for (int i = 0; i < count; i++) {
-        if (engaged(requests[i]))
-            record(&verdict, requests[i], complete(call, requests[i], status_at(statuses, i)));
+        if (is_pending(requests[i]))
+            complete(call, &requests[i], status_at(statuses, i), &verdict);
         else
             set_empty(status_at(statuses, i));
     }
-    return pronounce(verdict, statuses);
+    return pronounce_for_array(verdict, statuses);
 }
 
 int MPIX_Waitall(int count, MPIX_Request requests[], MPI_Status *statuses)
 {
-    int code = check_array(__func__, count, requests);
+    int code = check_requests(__func__, count, requests);
     if (code != MPI_SUCCESS)
         return code;
-    for (int pending = 0; pending < count;)
-        pending = poll_all(count, requests, pending);
+    for (int undone = 0; (undone = poll_all(count, requests, undone)) < count;)
+        keep_waiting();
     return complete_all(__func__, count, requests, statuses);
 }
 
@@ -149,27 +198,33 @@ int MPIX_Testall(int count, MPIX_Request requests[], int *flag, MPI_Status *stat
 {
     if (!flag)
         return null_result(__func__);
-    int code = check_array(__func__, count, requests);
+    int code = check_requests(__func__, count, requests);
     if (code != MPI_SUCCESS)
         return code;
+    mpi_progress_visiting();
     *flag = poll_all(count, requests, 0) == count;
-    return *flag ? complete_all(__func__, count, requests, statuses) : MPI_SUCCESS;
+    if (*flag)
+        return complete_all(__func__, count, requests, statuses);
+    progress_pause();
+    return MPI_SUCCESS;
 }
 
-/* Finds up to `most` requests that are done. Returns how many, or MPI_UNDEFINED if none is engaged.
+/* Finds up to `most` requests that are done. Returns how many, or MPI_UNDEFINED if none is pending.
  */
 static int find_done(int count, MPIX_Request requests[], bool waits, int most, int indices[])
 {
     /* A search for one goes on behind the last find, so a loop over a long array stays linear. */
     static FAST_THREAD_LOCAL int resume;
     int first = most == 1 && resume < count ? resume : 0;
+    if (!waits)
+        mpi_progress_visiting();
     for (;;) {
         int found = 0;
         bool any = false;
         for (int looks = 0, i = first; looks < count && found < most; looks++) {
-            if (engaged(requests[i])) {
+            if (is_pending(requests[i])) {
                 any = true;
-                if (request_done(requests[i]))
+                if (is_done(requests[i]))
                     indices[found++] = i;
             }
             i = i + 1 < count ? i + 1 : 0;
@@ -178,9 +233,11 @@ static int find_done(int count, MPIX_Request requests[], bool waits, int most, i
             resume = indices[0] + 1;
         if (found || !any)
             return any ? found : MPI_UNDEFINED;
-        keep_waiting();
-        if (!waits)
+        if (!waits) {
+            progress_pause();
             return 0;
+        }
+        keep_waiting();
     }
 }
 
@@ -189,14 +246,14 @@ static int complete_any(const char *call, bool waits, int count, MPIX_Request re
 {
     if (!index || !flag)
         return null_result(call);
-    int code = check_array(call, count, requests);
+    int code = check_requests(call, count, requests);
     if (code != MPI_SUCCESS)
         return code;
     *index = MPI_UNDEFINED;
     int found = find_done(count, requests, waits, 1, index);
     *flag = found != 0;
     if (found == 1)
-        return raise_if(requests[*index], complete(call, requests[*index], status));
+        return complete_one(call, &requests[*index], status);
     if (*flag)
         set_empty(status);
     return MPI_SUCCESS;
@@ -218,15 +275,14 @@ static int complete_some(const char *call, bool waits, int count, MPIX_Request r
 {
     if (!completed || (count > 0 && !indices))
         return null_result(call);
-    int code = check_array(call, count, requests);
+    int code = check_requests(call, count, requests);
     if (code != MPI_SUCCESS)
         return code;
     *completed = find_done(count, requests, waits, count, indices);
     struct verdict verdict = {0};
     for (int i = 0; *completed != MPI_UNDEFINED && i < *completed; i++)
-        record(&verdict, requests[indices[i]],
-               complete(call, requests[indices[i]], status_at(statuses, i)));
-    return pronounce(verdict, statuses);
+        complete(call, &requests[indices[i]], status_at(statuses, i), &verdict);
+    return pronounce_for_array(verdict, statuses);
 }
 
 int MPIX_Waitsome(int count, MPIX_Request requests[], int *completed, int indices[],

@@ -2,16 +2,12 @@
 /* The entry points of <partix/enqueue.h>. Errors carry the names that <mpi-acx.h> gives them. */
 #include "api/report.h"
 #include "api/startup.h"
+#include "enqueue/handle.h"
 #include "enqueue/helper.h"
 #include "enqueue/queue.h"
 
 #include <partix/enqueue.h>
 #include <string.h>
-
-static struct message *message_of(MPIX_Request request)
-{
-    return request && !request->partitions ? CONTAINER_OF(request, struct message, front) : NULL;
-}
 
 static struct comm *comm_of(MPIX_Request request)
 {
@@ -77,7 +73,7 @@ static int start_in(const struct queue *queue, const struct message_spec *spec,
         helper_drop(message, HELD_BY_HANDLE);
         return comm_raise_on(spec->comm, cuda_code(spec->call, "enqueue the operation", error));
     }
-    *request = &message->front;
+    *request = handle_of(message);
     return MPI_SUCCESS;
 }
 
@@ -109,44 +105,9 @@ int partix_irecv_enqueue(void *buf, int count, MPI_Datatype datatype, int source
     return start(&spec, request, qtype, queue);
 }
 
-/* Why the message cannot be awaited in the queue, or without one, on the host. */
-static const char *obstacle(const struct message *message, const struct queue *queue)
+static const char *queue_obstacle(const struct partix_request *request, const void *queue)
 {
-    if (message->listed)
-        return "the request is listed twice";
-    if (message->office->closed)
-        return "partix has stopped since the operation was enqueued";
-    if (message->replays != (queue && queue->replays))
-        return message->replays ? "the operation is in a graph, so its wait must be in one too"
-                                : "the operation is not in a graph, so its wait cannot be in one";
-    return queue && queue->office != message->office ? "the operation is on another device" : NULL;
-}
-
-static int check_messages(const char *call, int count, MPIX_Request requests[],
-                          const struct queue *queue)
-{
-    const char *cause = NULL;
-    int checked = 0;
-    for (; checked < count && !cause; checked++) {
-        struct message *message = message_of(requests[checked]);
-        if (message) {
-            cause = obstacle(message, queue);
-            message->listed = true;
-        }
-    }
-    for (int i = 0; i < checked; i++) {
-        if (message_of(requests[i]))
-            message_of(requests[i])->listed = false;
-    }
-    return cause ? comm_raise(comm_of(requests[checked - 1]),
-                              error_code(MPI_ERR_REQUEST, call, "%s", cause))
-                 : MPI_SUCCESS;
-}
-
-static void forget(MPIX_Request *request)
-{
-    helper_drop(message_of(*request), HELD_BY_HANDLE);
-    *request = MPIX_REQUEST_NULL;
+    return message_obstacle(message_of(request), queue);
 }
 
 /* Null and partitioned requests, whose statuses are known at once. */
@@ -189,7 +150,7 @@ static int enqueue_message_waits(const char *call, const struct queue *queue, in
     }
     for (int i = 0; i < count; i++) {
         if (message_of(requests[i]))
-            forget(&requests[i]);
+            requests[i]->ops->finish(&requests[i]);
     }
     return MPI_SUCCESS;
 }
@@ -202,7 +163,7 @@ static int enqueue_waits(const char *call, int count, MPIX_Request requests[], M
         return code;
     struct queue queue;
     code = open_queue(call, qtype, where, &queue);
-    code = code == MPI_SUCCESS ? check_messages(call, count, requests, &queue)
+    code = code == MPI_SUCCESS ? check_obstacles(call, count, requests, queue_obstacle, &queue)
                                : comm_raise(count ? comm_of(requests[0]) : NULL, code);
     if (code == MPI_SUCCESS)
         code = enqueue_other_waits(&queue, count, requests, statuses);
@@ -223,76 +184,17 @@ int partix_waitall_enqueue(int count, MPIX_Request requests[], MPI_Status *statu
     return enqueue_waits("MPIX_Waitall_enqueue", count, requests, statuses, qtype, queue);
 }
 
-/* The MPI library has already given an error of the transfer to the handler. */
-static int wait_for_message(const char *call, MPIX_Request *request, MPI_Status *status)
-{
-    struct message *message = message_of(*request);
-    int error = helper_await(message);
-    if (!error)
-        error = queue_deliver(message);
-    int code =
-        error ? comm_raise(message->front.comm, cuda_code(call, "complete the operation", error))
-              : message->status.MPI_ERROR;
-    if (status != MPI_STATUS_IGNORE) {
-        if (!error)
-            *status = message->status;
-        status->MPI_ERROR = code;
-    }
-    forget(request);
-    return code;
-}
-
 int partix_wait(MPIX_Request *request, MPI_Status *status)
 {
-    if (!request || !message_of(*request))
-        return MPIX_Wait(request, status);
-    int code = check_messages("MPIX_Wait", 1, request, NULL);
-    return code == MPI_SUCCESS ? wait_for_message("MPIX_Wait", request, status) : code;
+    return MPIX_Wait(request, status);
 }
 
-static struct message *first_message(int count, const MPIX_Request requests[])
-{
-    for (int i = 0; requests && i < count; i++) {
-        if (message_of(requests[i]))
-            return message_of(requests[i]);
-    }
-    return NULL;
-}
-
-/* Both kinds progress without their waiter, so they can be taken one by one. */
 int partix_waitall(int count, MPIX_Request requests[], MPI_Status *statuses)
 {
-    const char *call = "MPIX_Waitall";
-    if (!first_message(count, requests))
-        return MPIX_Waitall(count, requests, statuses);
-    int verdict = check_messages(call, count, requests, NULL);
-    if (verdict != MPI_SUCCESS)
-        return verdict;
-    for (int i = 0; i < count; i++) {
-        int code = message_of(requests[i])
-                       ? wait_for_message(call, &requests[i], status_at(statuses, i))
-                       : MPIX_Wait(&requests[i], status_at(statuses, i));
-        if (verdict == MPI_SUCCESS && code != MPI_SUCCESS)
-            verdict = statuses == MPI_STATUSES_IGNORE ? code : MPI_ERR_IN_STATUS;
-    }
-    return verdict;
+    return MPIX_Waitall(count, requests, statuses);
 }
 
 int partix_request_free(MPIX_Request *request)
 {
-    const struct message *message = request ? message_of(*request) : NULL;
-    if (!message)
-        return MPIX_Request_free(request);
-    if (message->staging && !message->sends && !message->office->closed)
-        return comm_raise(message->front.comm,
-                          error_code(MPI_ERR_REQUEST, "MPIX_Request_free",
-                                     "a receive into device memory needs a wait to deliver it"));
-    forget(request);
-    return MPI_SUCCESS;
-}
-
-int partix_refuse_messages(const char *call, int count, const MPIX_Request requests[])
-{
-    struct message *message = first_message(count, requests);
-    return message ? refuse_message(call, &message->front) : MPI_SUCCESS;
+    return MPIX_Request_free(request);
 }

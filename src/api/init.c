@@ -3,23 +3,20 @@
 #include "api/startup.h"
 #include "api/wrapper.h"
 
-PARTIX_API int MPI_Init(int *argc, char ***argv)
+int wrap_MPI_Init(int *argc, char ***argv)
 {
-    int code = LIBRARY(MPI_Init)(argc, argv);
-    return code != MPI_SUCCESS ? code : partix_start(__func__);
+    int code = library.MPI_Init(argc, argv);
+    return code != MPI_SUCCESS ? code : partix_start("MPI_Init", true);
 }
-ALSO_PMPI(MPI_Init);
 
-PARTIX_API int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+int wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
-    int code = LIBRARY(MPI_Init_thread)(argc, argv, required, provided);
-    return code != MPI_SUCCESS ? code : partix_start(__func__);
+    int code = library.MPI_Init_thread(argc, argv, required, provided);
+    return code != MPI_SUCCESS ? code : partix_start("MPI_Init_thread", true);
 }
-ALSO_PMPI(MPI_Init_thread);
 
-PARTIX_API int MPI_Finalize(void)
+int wrap_MPI_Finalize(void)
 {
     partix_before_finalize();
-    return LIBRARY(MPI_Finalize)();
+    return library.MPI_Finalize();
 }
-ALSO_PMPI(MPI_Finalize);

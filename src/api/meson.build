@@ -3,6 +3,7 @@ sources += files(
   'completion.c',
   'devices.c',
   'enqueue.c',
+  'entry.c',
   'init.c',
   'memory.c',
   'partitions.c',

@@ -8,7 +8,7 @@ static int check_partition(const char *call, struct partix_request *request, int
 {
     if (partition >= 0 && partition < request->partitions)
         return MPI_SUCCESS;
-    if (!request->partitions)
+    if (request->kind == REQUEST_MESSAGE)
         return refuse_message(call, request);
     return REFUSE_AS(call, request, MPI_ERR_ARG, "partition %d is out of range: there are %d",
                      partition, request->partitions);
@@ -19,9 +19,9 @@ int check_marks(const char *call, struct partix_request *request, int low, int h
     if (!request)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
     if (!request->link.sends)
-        return request->partitions
-                   ? REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is a receive")
-                   : refuse_message(call, request);
+        return request->kind == REQUEST_MESSAGE
+                   ? refuse_message(call, request)
+                   : REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is a receive");
     if (low > high)
         return REFUSE_AS(call, request, MPI_ERR_ARG, "low %d is above high %d", low, high);
     return check_partition(call, request, low < 0 ? low : high);
@@ -95,7 +95,7 @@ static int conclude_poll(const char *call, struct partix_request *request, bool 
 {
     if (flag)
         return report_failure(call, request);
-    keep_waiting();
+    keep_polling();
     return MPI_SUCCESS;
 }
 
@@ -118,10 +118,12 @@ int MPIX_Parrived_any(MPIX_Request request, int *partition, int *flag)
     int code = check_poll(__func__, request, partition && flag);
     if (code != MPI_SUCCESS || !partition || !flag)
         return code;
+    if (request && request->kind == REQUEST_MESSAGE)
+        return refuse_message(__func__, request);
     *flag = 1;
     *partition = MPI_UNDEFINED;
     if (!request || !request_active(request))
-        return !request || request->partitions ? MPI_SUCCESS : refuse_message(__func__, request);
+        return MPI_SUCCESS;
     *flag = request_arrived_any(request, partition);
     return conclude_poll(__func__, request, *flag);
 }
@@ -133,6 +135,8 @@ static int prepare(const char *call, int count, MPIX_Request requests[])
         if (!requests[i] || !request_can_prepare(requests[i]))
             return REFUSE_AS(call, requests[i], MPI_ERR_REQUEST, "the request is %s",
                              requests[i] ? "inactive" : "null");
+        if (requests[i]->kind == REQUEST_MESSAGE)
+            return refuse_message(call, requests[i]);
     }
     if (code == MPI_SUCCESS)
         request_settle_routes(count, requests);

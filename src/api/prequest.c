@@ -13,7 +13,7 @@ static int create(struct partix_request *request, bool for_cuda, MPIX_Prequest *
     const char *call = "MPIX_Prequest_create";
     if (!request)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
-    if (!request->partitions)
+    if (request->kind == REQUEST_MESSAGE)
         return refuse_message(call, request);
     if (!prequest)
         return REFUSE_AS(call, request, MPI_ERR_ARG, "the Prequest pointer is null");

@@ -5,9 +5,12 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "core/mpi_progress.h"
 #include "core/progress.h"
 #include "core/request.h"
 #include "core/runtime.h"
+
+#include <partix.h>
 
 /* Calls the error handler of a request's communicator, with the calling function's name. */
 #define REFUSE(request, error_class, ...)                                                          \
@@ -50,21 +53,33 @@ static inline int check_array(const char *call, int count, const void *array)
     return MPI_SUCCESS;
 }
 
+/* For a call that needs partitions or rounds. */
 static inline int refuse_message(const char *call, struct partix_request *request)
 {
     return REFUSE_AS(call, request, MPI_ERR_REQUEST,
-                     "the request is an enqueued message, which only a Wait, a Waitall or "
-                     "Request_free takes");
+                     "the request is an enqueued message, which can only be completed or freed");
 }
+
+/* Refuses an array in which a request that is no pair comes twice, or has an obstacle. */
+int check_obstacles(const char *call, int count, const MPIX_Request requests[],
+                    const char *(*obstacle)(const struct partix_request *, const void *context),
+                    const void *context);
 
 /* For marks on partitions `low` to `high`. */
 int check_marks(const char *call, struct partix_request *request, int low, int high);
 
-/* After a poll that found nothing. */
+/* In a blocking call, after a poll that found nothing. */
 static inline void keep_waiting(void)
 {
     progress_pause();
-    runtime_progress_mpi();
+    mpi_progress_spinning();
+}
+
+/* The same in a call that returns to the program, which may stay away for long. */
+static inline void keep_polling(void)
+{
+    progress_pause();
+    mpi_progress_visiting();
 }
 
 #endif

@@ -2,8 +2,10 @@
 /* Creating, starting and freeing requests. */
 #include "api/report.h"
 #include "core/datatype.h"
+#include "route/wire.h"
 
 #include <partix.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* MPICH aborts on a status of 2^63 - 1 bytes, and the copy routes keep a flag in the top bit. */
@@ -75,6 +77,17 @@ static int flatten(const struct init_call *call, struct request_spec *spec)
     return MPI_SUCCESS;
 }
 
+static void warn_once_of_tcp(const struct request_spec *spec)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (spec->rank != MPI_PROC_NULL && wire.peers[spec->world_rank].mpi_is_faster &&
+        !atomic_flag_test_and_set(&warned))
+        (void)fprintf(stderr,
+                      "partix: warning: rank %d reaches rank %d by TCP, since UCX cannot use the "
+                      "hosts' fast network\n",
+                      wire.rank, spec->world_rank);
+}
+
 static int init(const struct init_call *call, struct request_spec spec, MPIX_Request *request)
 {
     spec.comm = runtime_running() && call->comm != MPI_COMM_NULL ? comm_acquire(call->comm) : NULL;
@@ -96,6 +109,7 @@ static int init(const struct init_call *call, struct request_spec spec, MPIX_Req
         struct failure failure;
         struct partix_request *created = request_create(&spec, &failure);
         if (created) {
+            warn_once_of_tcp(&spec);
             *request = created;
             return MPI_SUCCESS;
         }
@@ -129,11 +143,9 @@ int MPIX_Request_free(MPIX_Request *request)
     struct partix_request *freed = request ? *request : NULL;
     if (!freed)
         return REFUSE(freed, MPI_ERR_REQUEST, "the request is null");
-    if (runtime_running()) {
-        if (request_active(freed) && !request_failed(freed))
-            return REFUSE(freed, MPI_ERR_REQUEST, "the request is active; complete it first");
-        request_free(freed);
-    }
+    const char *obstacle = freed->ops->free(freed);
+    if (obstacle)
+        return REFUSE(freed, MPI_ERR_REQUEST, "%s", obstacle);
     *request = MPIX_REQUEST_NULL;
     return MPI_SUCCESS;
 }
@@ -141,6 +153,8 @@ int MPIX_Request_free(MPIX_Request *request)
 int MPIX_Cancel(MPIX_Request *request)
 {
     struct partix_request *target = request ? *request : NULL;
+    if (target && target->kind == REQUEST_MESSAGE)
+        return refuse_message(__func__, target);
     return REFUSE(target, MPI_ERR_REQUEST, "a partitioned request cannot be cancelled, %s",
                   target && request_active(target) ? "and this one is active" : "active or not");
 }
@@ -149,6 +163,8 @@ static int refuse_start(const char *call, struct partix_request *request)
 {
     if (!request)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
+    if (request->kind == REQUEST_MESSAGE)
+        return refuse_message(call, request);
     if (request_failed(request))
         return report_failure(call, request);
     return REFUSE_AS(call, request, MPI_ERR_REQUEST,
@@ -157,7 +173,7 @@ static int refuse_start(const char *call, struct partix_request *request)
 
 int MPIX_Start(MPIX_Request *request)
 {
-    if (request && *request && request_start(*request))
+    if (request && *request && REQUEST_OP(*request, start, *request))
         return MPI_SUCCESS;
     return refuse_start(__func__, request ? *request : NULL);
 }
@@ -169,7 +185,7 @@ int MPIX_Startall(int count, MPIX_Request requests[])
         return code;
     int fit = 0;
     while (fit < count && requests[fit] && !requests[fit]->listed &&
-           !request_active(requests[fit]) && !request_failed(requests[fit]))
+           !REQUEST_OP(requests[fit], pending, requests[fit]))
         requests[fit++]->listed = true;
     for (int i = 0; i < fit; i++)
         requests[i]->listed = false;
@@ -179,7 +195,7 @@ int MPIX_Startall(int count, MPIX_Request requests[])
     /* Receives first: a sender that finds its receiver started has less to wait for. */
     for (int sends = 0; sends < 2; sends++) {
         for (int i = 0; i < count && code == MPI_SUCCESS; i++) {
-            if (requests[i]->link.sends == sends && !request_start(requests[i]))
+            if (requests[i]->link.sends == sends && !REQUEST_OP(requests[i], start, requests[i]))
                 code = refuse_start(__func__, requests[i]);
         }
     }

@@ -10,18 +10,13 @@
 
 #include <partix.h>
 
+#include "base/loader.h"
 #include "base/mpi_library.h"
-#include "base/spelling.h"
 #include "core/comm.h"
 #include "core/runtime.h"
 #include "enqueue/helper.h"
 
-#include <limits.h>
 #include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
-enum { MOST_WARNINGS = 16 };
 
 static int stop_keyval = MPI_KEYVAL_INVALID;
 static bool started_by_user, finalizing;
@@ -36,46 +31,14 @@ static int stop(MPI_Comm self, int key, void *value, void *state)
     return PMPI_Comm_free_keyval(&stop_keyval);
 }
 
-/* Puts this rank's first misspelling that is not among list[0..count) in list[count]. */
-static bool find_untold(struct misspelling list[], int count)
-{
-    for (char **cursor = environ; spelling_next(&cursor, &list[count]);) {
-        int match = 0;
-        while (strcmp(list[match].name, list[count].name) != 0)
-            match++;
-        if (match == count)
-            return true;
-    }
-    return false;
-}
-
-/* Collective. Ranks may differ in their environment; the lowest that has a name warns of it. */
-static void warn_of_misspellings(void)
-{
-    struct misspelling told[MOST_WARNINGS + 1];
-    int rank;
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    for (int count = 0; count <= MOST_WARNINGS; count++) {
-        int offer = find_untold(told, count) ? rank : INT_MAX, teller = INT_MAX;
-        PMPI_Allreduce(&offer, &teller, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-        if (teller == INT_MAX)
-            return;
-        PMPI_Bcast(&told[count], sizeof *told, MPI_BYTE, teller, MPI_COMM_WORLD);
-        if (rank == teller && count < MOST_WARNINGS)
-            (void)fprintf(stderr, "partix: warning: " SPELLING_FORMAT "\n", told[count].name,
-                          told[count].nearest);
-        else if (rank == teller)
-            (void)fputs("partix: warning: there are more such names; see partix-info\n", stderr);
-    }
-}
-
-int partix_start(const char *call)
+int partix_start(const char *call, bool with_mpi_init)
 {
     if (runtime_running())
         return MPI_SUCCESS;
 
-    warn_of_misspellings();
-    int code = runtime_start(call, comm_start(call));
+    /* A plugin may hold partix, whose threads and callbacks outlive it. */
+    loader_pin(&stop_keyval);
+    int code = runtime_start(call, comm_start(call), with_mpi_init);
     if (code != MPI_SUCCESS) {
         comm_stop();
         return comm_raise_on(MPI_COMM_WORLD, code);
@@ -107,7 +70,7 @@ int MPIX_Init(void)
                     stderr);
         return MPI_ERR_OTHER;
     }
-    int code = partix_start(__func__);
+    int code = partix_start(__func__, false);
     started_by_user = code == MPI_SUCCESS;
     return code;
 }

@@ -1,33 +1,24 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * For functions that take over an MPI call.
- *
- * libpartix-mpi.so takes over the PMPI_ name too, because Fortran bindings and profilers call that
- * one. So a wrapper cannot reach the MPI library by calling it.
+ * For functions that take over an MPI call. The one for MPI_Wait is named wrap_MPI_Wait, and hands
+ * a call on with library.MPI_Wait. Calling PMPI_Wait would not do, since partix has that name too.
  */
 #ifndef PARTIX_API_WRAPPER_H
 #define PARTIX_API_WRAPPER_H
 
-#include <mpi.h>
+#include "api/calls.h"
 
-#include <partix/compiler.h>
+#include <partix.h>
 
-/* The MPI library's own definition of a symbol. Exported for libpartix-mpi.so. */
-PARTIX_API void *partix_library_symbol(const char *name);
+#define DECLARE_WRAPPER(name, parameters, arguments) int wrap_##name parameters;
+ALL_CALLS(DECLARE_WRAPPER)
+MPIX_Request wrap_partix_request_from_mpi(MPI_Request request);
 
-/* Ends the process if the MPI library has this function, which libpartix-mpi.so would have had to
- * take over. */
-PARTIX_API void partix_library_forbid(const char *name);
+/* Until this is called, the names of REQUEST_CALLS lead straight to the MPI library. So a program
+ * without partitioned requests pays one jump for each. */
+void wrapper_take_request_calls(void);
 
-/* LIBRARY(MPI_Init)(argc, argv) calls the MPI library, after a symbol look-up. ALSO_PMPI(MPI_Init)
- * follows the wrapper's definition. */
-#ifdef PARTIX_WRAP_PMPI
-void *library_symbol(const char *name);
-#define LIBRARY(name) ((__typeof__(&(name)))library_symbol("P" #name))
-#define ALSO_PMPI(name) PARTIX_API __typeof__(name) P##name __attribute__((alias(#name)))
-#else
-#define LIBRARY(name) ((__typeof__(&(name)))partix_library_symbol("P" #name))
-#define ALSO_PMPI(name) __typeof__(name) P##name
-#endif
+/* What lies below partix. A member is set before its wrapper first runs. */
+extern __attribute__((visibility("hidden"))) struct calls library;
 
 #endif

@@ -122,17 +122,6 @@ bool heap_find(struct heap *heap, const void *address, struct slab *slab)
     return bin != NULL;
 }
 
-static void visit_node(const void *node, VISIT order, void *visit)
-{
-    if (order == postorder || order == leaf)
-        (*(void (**)(const struct slab *))visit)(&(*(struct bin *const *)node)->slab);
-}
-
-void heap_each_slab(struct heap *heap, void (*visit)(const struct slab *slab))
-{
-    twalk_r(heap->by_address, visit_node, &visit);
-}
-
 static struct bin *remove_idle_bin(struct heap *heap, uint64_t keep)
 {
     for (int size_class = HEAP_CLASSES - 1; heap->idle_bytes > keep && size_class >= 0;

@@ -12,13 +12,12 @@
 struct slab {
     char *base;
     uint64_t size;
-    uint64_t tag; /* the source's own */
 };
 
 enum { HEAP_CLASSES = 256 };
 
 struct heap {
-    /* The source. `map` fills in base and tag for the given size. Neither runs under the lock. */
+    /* The source. `map` fills in the base for the given size. Neither runs under the lock. */
     bool (*map)(struct heap *heap, struct slab *slab);
     void (*unmap)(struct heap *heap, const struct slab *slab);
 
@@ -36,9 +35,6 @@ bool heap_free(struct heap *heap, void *block);
 
 /* Finds the slab that holds an address. */
 bool heap_find(struct heap *heap, const void *address, struct slab *slab);
-
-/* The caller holds the mutex. */
-void heap_each_slab(struct heap *heap, void (*visit)(const struct slab *slab));
 
 /* Returns free slabs to the source, largest first, until at most `keep` bytes of them are left. */
 void heap_trim(struct heap *heap, uint64_t keep);

@@ -58,6 +58,24 @@ static bool parse_switch(const char *text, bool *on)
     return state >= 0;
 }
 
+static bool parse_alloc_mem(const char *text, struct settings *into)
+{
+    static const char *const words[] = {"library", "shared"};
+    int index = find_word(text, words, LENGTH(words));
+    into->shares_alloc_mem = index == 1;
+    return index >= 0;
+}
+
+static bool parse_tcp_pairs(const char *text, struct settings *into)
+{
+    static const char *const words[] = {"auto", "partix", "library"};
+    int index = find_word(text, words, LENGTH(words));
+    into->tcp_pairs = index == 0   ? TCP_PAIRS_AUTO
+                      : index == 1 ? TCP_PAIRS_PARTIX
+                                   : TCP_PAIRS_LIBRARY;
+    return index >= 0;
+}
+
 static bool parse_gpu_direct(const char *text, struct settings *into)
 {
     return parse_switch(text, &into->gpu_direct);
@@ -148,6 +166,11 @@ static bool parse_peer_timeout(const char *text, struct settings *into)
     return parse_time(text, &into->peer_timeout_ns);
 }
 
+static bool parse_start_timeout(const char *text, struct settings *into)
+{
+    return parse_time(text, &into->start_timeout_ns);
+}
+
 /* Reads a CPU number and the spaces around it. */
 static bool scan_cpu(const char **text, long *cpu)
 {
@@ -188,6 +211,14 @@ const struct setting setting_table[] = {
      "Prefers a route where the pair can take it. The Info key partix_route does so for one "
      "request; the receiver's wish comes first.",
      parse_route},
+    {"PARTIX_ALLOC_MEM", "library", "library or shared",
+     "With shared, MPI_Alloc_mem under the standard names returns shared memory, as MPIX_Alloc_mem "
+     "does. The Info key partix_alloc_mem decides for one call.",
+     parse_alloc_mem},
+    {"PARTIX_TCP_PAIRS", "auto", "auto, partix or library",
+     "Who serves the standard names between hosts that UCX joins only by TCP. With auto it is the "
+     "MPI library if a host has an adapter for a fast network, such as Slingshot.",
+     parse_tcp_pairs},
     {"PARTIX_PROGRESS_CPU", "auto", "auto, inherit or a list of CPUs such as 2,4-7",
      "Where the progress thread runs. With a list, the n-th rank of a host takes the n-th CPU.",
      parse_progress_cpu},
@@ -204,11 +235,15 @@ const struct setting setting_table[] = {
      "Reports a request that has waited this long, and what it waits for. A bare number is in "
      "seconds.",
      parse_watchdog},
-    {"PARTIX_PEER_TIMEOUT", "5m", "off or a time from 1ms to 1000h such as 30, 0.5s, 500ms or 2m",
+    {"PARTIX_PEER_TIMEOUT", "off", "off or a time from 1ms to 1000h such as 30, 0.5s, 500ms or 2m",
      "Ends the job when a rank that shares no memory with this one has not answered for this long. "
-     "A rank that computes answers. Allow at least the time that 32 MiB takes to cross the "
-     "network, and turn it off to hold a rank in a debugger.",
+     "A rank that computes answers, and one that is stopped does not. Allow at least the time that "
+     "32 MiB takes to cross the network.",
      parse_peer_timeout},
+    {"PARTIX_START_TIMEOUT", "10s", "off or a time from 1ms to 1000h such as 30, 0.5s, 500ms or 2m",
+     "Ends the job when some ranks have not started partix this long after MPI_Init. Each rank of "
+     "the job adds 0.1 s, up to 5 minutes.",
+     parse_start_timeout},
     {"PARTIX_TRACE", "off", "off, on or a file name",
      "Writes a trace that Perfetto opens. With on, the file is partix-trace.json.", parse_trace},
     {0},

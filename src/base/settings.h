@@ -12,6 +12,9 @@ enum route_kind { ROUTE_AUTO, ROUTE_STAGED, ROUTE_SINGLE_COPY, ROUTE_MAPPED, ROU
 
 struct settings {
     enum route_kind route;
+    bool shares_alloc_mem;
+    enum { TCP_PAIRS_AUTO, TCP_PAIRS_PARTIX, TCP_PAIRS_LIBRARY } tcp_pairs;
+    uint64_t start_timeout_ns; /* 0 means off */
     enum { PLACE_AUTO, PLACE_INHERIT, PLACE_LISTED } placement;
     cpu_set_t progress_cpus; /* with PLACE_LISTED */
     bool gpu_direct;

@@ -1,69 +1,44 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "base/shm.h"
 
+#include "base/arena.h"
 #include "base/heap.h"
 #include "base/util.h"
 
 #include <fcntl.h>
 #include <search.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 /* Free slabs that are kept, so that init/free cycles make no system calls. */
 #define IDLE_LIMIT (16 * MIB)
 #define KEPT_MOST MIB /* of a peer's slab whose mapping is kept likewise */
 
-static struct {
-    pthread_mutex_t mutex;
-    int fd;
-    uint64_t size; /* Offsets are never reused, so a peer's mapping never shows another slab. */
-    bool forked;   /* this is a child, which has no file */
-} file = {PTHREAD_MUTEX_INITIALIZER, -1, 0, false};
+/* Protects the segments and the arena. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-/* The kernel would grant a sparse file of any size, and signals a file past its limit. */
-static bool affordable(uint64_t size)
-{
-    struct sysinfo host;
-    struct rlimit limit;
-    return sysinfo(&host) == 0 && size / host.mem_unit <= host.totalram + host.totalswap &&
-           getrlimit(RLIMIT_FSIZE, &limit) == 0 && file.size + size <= limit.rlim_cur;
-}
-
-static void watch_forks(void);
+/* Spares the mutex in a program that never asks for shared memory. */
+static atomic_bool arena_used;
 
 static bool map_slab(struct heap *heap, struct slab *slab)
 {
     (void)heap;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-    pthread_mutex_lock(&file.mutex);
-    if (file.fd < 0 && !file.forked)
-        file.fd = memfd_create("partix", MFD_CLOEXEC);
-    slab->tag = file.size;
-    bool grown = file.fd >= 0 && affordable(slab->size) && fchmod(file.fd, 0600) == 0 &&
-                 ftruncate(file.fd, (off_t)(file.size + slab->size)) == 0;
-    if (grown)
-        file.size += slab->size;
-    pthread_mutex_unlock(&file.mutex);
-    if (!grown)
-        return false;
-    slab->base =
-        mmap(NULL, slab->size, PROT_READ | PROT_WRITE, MAP_SHARED, file.fd, (off_t)slab->tag);
-    return slab->base != MAP_FAILED;
+    pthread_mutex_lock(&mutex);
+    const struct segment *segment = segment_create(slab->size, NULL);
+    pthread_mutex_unlock(&mutex);
+    slab->base = segment ? segment->base : NULL;
+    return segment != NULL;
 }
 
 static void unmap_slab(struct heap *heap, const struct slab *slab)
 {
     (void)heap;
-    munmap(slab->base, slab->size);
-    fallocate(file.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)slab->tag,
-              (off_t)slab->size);
+    pthread_mutex_lock(&mutex);
+    segment_destroy(segment_at(slab->base));
+    pthread_mutex_unlock(&mutex);
 }
 
 static struct heap shared = {
@@ -71,39 +46,29 @@ static struct heap shared = {
 
 static void before_fork(void)
 {
-    pthread_mutex_lock(&file.mutex);
+    pthread_mutex_lock(&mutex);
     pthread_mutex_lock(&shared.mutex);
 }
 
-static void after_fork(void)
+static void after_fork_in_parent(void)
 {
     pthread_mutex_unlock(&shared.mutex);
-    pthread_mutex_unlock(&file.mutex);
+    segment_after_fork_in_parent();
+    pthread_mutex_unlock(&mutex);
 }
 
-/* Not through libc: UCX hooks mmap, and takes locks there that may have been held at the fork. */
-static void make_private(const struct slab *slab)
-{
-    if (syscall(SYS_mmap, slab->base, slab->size, PROT_READ | PROT_WRITE,
-                MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file.fd, slab->tag) == -1)
-        syscall(SYS_munmap, slab->base, slab->size);
-}
-
-/* What a child writes or frees must not reach the parent. */
 static void after_fork_in_child(void)
 {
-    if (!file.forked) {
-        heap_each_slab(&shared, make_private);
-        close(file.fd);
-        file.fd = -1;
-        file.forked = true;
-    }
-    after_fork();
+    pthread_mutex_unlock(&shared.mutex);
+    segment_after_fork_in_child();
+    pthread_mutex_unlock(&mutex);
 }
 
-static void watch_forks(void)
+/* Handlers run after a fork in the order of their registration. The child's copy must be made
+ * before the program's own handlers write, or let its other threads go on. */
+__attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 void *shm_alloc(uint64_t size)
@@ -111,23 +76,44 @@ void *shm_alloc(uint64_t size)
     return heap_alloc(&shared, size);
 }
 
-bool shm_free(void *block)
+void shm_free(void *block)
 {
-    if (!heap_free(&shared, block))
-        return false;
+    heap_free(&shared, block);
     heap_trim(&shared, IDLE_LIMIT);
-    return true;
+}
+
+void *shm_alloc_for_program(uint64_t size)
+{
+    atomic_store_explicit(&arena_used, true, memory_order_relaxed);
+    pthread_mutex_lock(&mutex);
+    void *block = arena_alloc(size);
+    pthread_mutex_unlock(&mutex);
+    return block;
+}
+
+enum shm_freed shm_free_for_program(void *block)
+{
+    if (!atomic_load_explicit(&arena_used, memory_order_relaxed))
+        return SHM_NOT_SHARED;
+    pthread_mutex_lock(&mutex);
+    const struct segment *segment = segment_at(block);
+    enum shm_freed result = !segment ? SHM_NOT_SHARED
+                            : segment->region && arena_free(segment->region, block) ? SHM_FREED
+                                                                                    : SHM_NO_BLOCK;
+    pthread_mutex_unlock(&mutex);
+    return result;
 }
 
 struct shm_place shm_locate(const void *address, uint64_t size)
 {
-    struct slab slab;
-    if (!heap_find(&shared, address, &slab))
-        return (struct shm_place){0};
-    uint64_t offset = (uint64_t)((const char *)address - slab.base);
-    if (size > slab.size - offset)
-        return (struct shm_place){0};
-    return (struct shm_place){getpid(), file.fd, slab.tag, slab.size, offset};
+    struct shm_place place = {0};
+    pthread_mutex_lock(&mutex);
+    const struct segment *segment = segment_at(address);
+    uint64_t offset = segment ? (uint64_t)((const char *)address - segment->base) : 0;
+    if (segment && size <= segment->size - offset)
+        place = (struct shm_place){getpid(), segment_file(), segment->offset, segment->size, offset};
+    pthread_mutex_unlock(&mutex);
+    return place;
 }
 
 static char *map_peer(const struct shm_place *place, uint64_t offset, uint64_t size)
@@ -159,12 +145,15 @@ static void *attachments;
 static struct attachment *kept[8];
 static unsigned next_kept;
 
+/* A peer reuses its file's offsets, so the size is part of a slab's identity. */
 static int compare_slabs(const void *left, const void *right)
 {
     const struct shm_place *a = left, *b = right;
     if (a->pid != b->pid)
         return a->pid < b->pid ? -1 : 1;
-    return (a->slab_offset > b->slab_offset) - (a->slab_offset < b->slab_offset);
+    if (a->slab_offset != b->slab_offset)
+        return a->slab_offset < b->slab_offset ? -1 : 1;
+    return (a->slab_size > b->slab_size) - (a->slab_size < b->slab_size);
 }
 
 void *shm_attach(const struct shm_place *place)
@@ -217,6 +206,9 @@ void shm_trim(void)
         kept[i] = NULL;
     }
     heap_trim(&shared, 0);
+    pthread_mutex_lock(&mutex);
+    arena_trim();
+    pthread_mutex_unlock(&mutex);
 }
 
 void *shm_map_page(const struct shm_place *place)

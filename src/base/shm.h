@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/*
- * Memory that other processes of the same user on this host can map. It all lies in one unnamed
- * file (memfd), which peers open through /proc: it has no name to leak and dies with its users.
- */
+/* Memory that other processes of the same user on this host can map. */
 #ifndef PARTIX_BASE_SHM_H
 #define PARTIX_BASE_SHM_H
 
@@ -16,13 +13,18 @@ struct shm_place {
     uint64_t offset; /* from the slab's start */
 };
 
-/* The contents are unspecified. NULL on failure. */
+/* For partix's own use. The contents are unspecified, also in a forked child. NULL on failure. */
 void *shm_alloc(uint64_t size);
+void shm_free(void *block);
 
-/* False for a pointer that did not come from shm_alloc. */
-bool shm_free(void *block);
+/* For the program's data, of which a forked child gets a copy. NULL on failure, and under 4 KiB. */
+void *shm_alloc_for_program(uint64_t size);
 
-/* Gives back what shm_free and shm_detach have kept for reuse. Serialised with the latter. */
+/* SHM_NO_BLOCK: the address is in shared memory, but no block in use begins there. */
+enum shm_freed { SHM_FREED, SHM_NOT_SHARED, SHM_NO_BLOCK };
+enum shm_freed shm_free_for_program(void *block);
+
+/* Gives back what the frees and shm_detach have kept for reuse. Serialised with the latter. */
 void shm_trim(void);
 
 /* The place of `size` bytes at `address`, if all of them are shared. */

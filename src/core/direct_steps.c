@@ -8,7 +8,7 @@
 #include "core/pairing.h"
 #include "core/prequest.h"
 #include "core/progress.h"
-#include "core/runtime.h"
+#include "core/mpi_progress.h"
 #include "core/watch.h"
 
 #include <stdlib.h>
@@ -132,7 +132,7 @@ static void take_turn(void)
 {
     progress_leave();
     progress_pause();
-    runtime_progress_mpi();
+    mpi_progress_visiting();
     lock_take(&engine_lock);
     progress_poll();
 }

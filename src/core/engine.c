@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "core/engine.h"
 
+#include "core/forward.h"
 #include "core/graves.h"
 #include "core/liveness.h"
 #include "core/match.h"
@@ -78,6 +79,12 @@ static struct partix_request *read_letter(struct letter *letter)
         TAILQ_INSERT_TAIL(&inquiries, letter, entry);
         return NULL;
     }
+    if (kind == LETTER_PIECE || kind == LETTER_PIECE_WANTED) {
+        forward_read(letter);
+        struct partix_request *request = pairing_addressee(letter);
+        reserve_free(letter);
+        return request;
+    }
     if (kind < LETTER_PING) {
         wire.peers[letter->peer].talked = true;
         return pairing_read(letter);
@@ -98,6 +105,7 @@ bool engine_read_letters(void)
     bool any = false;
     if (UNLIKELY(network_take_failures()))
         link_each(report, NULL);
+    forward_refused_pieces();
     for (struct letter *letter; (letter = wire_collect()); any = true) {
         struct partix_request *request = read_letter(letter);
         if (request)
@@ -123,6 +131,7 @@ bool engine_poll(bool with_wire)
 void engine_close(void)
 {
     copy_run_deferred(copy_take_deferred());
+    copy_take_refused();
     liveness_close();
     for (struct letter *letter; (letter = TAILQ_FIRST(&inquiries));) {
         TAILQ_REMOVE(&inquiries, letter, entry);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "core/inspection.h"
 
+#include "base/collective.h"
 #include "base/settings.h"
 #include "base/util.h"
 #include "inspect/nvtx.h"
@@ -17,7 +18,7 @@ void inspection_open(MPI_Comm world, char *cause, size_t size)
     int64_t least[] = {[PERIOD] = settings.watchdog_ns ? (int64_t)settings.watchdog_ns : NONE,
                        [WRITER] = settings.trace ? rank : NONE,
                        [SHOWS] = settings.show_routes ? rank : NONE};
-    PMPI_Allreduce(MPI_IN_PLACE, least, LENGTH(least), MPI_INT64_T, MPI_MIN, world);
+    collective_least(least, LENGTH(least), world);
     settings.watchdog_ns = least[PERIOD] == NONE ? 0 : (uint64_t)least[PERIOD];
     settings.show_routes = least[SHOWS] != NONE;
     if (least[WRITER] != NONE)

@@ -8,10 +8,13 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define LONGEST_INTERVAL ((uint64_t)1000000000)
+#define REPORT_AFTER (20 * LONGEST_INTERVAL)
 
 static _Atomic uint64_t next_check;
 static bool in_finalize;
@@ -38,11 +41,32 @@ static bool has_ended(pid_t pid)
     return ended;
 }
 
-/* The kernel knows whether the process is there, so one that a debugger holds may stay silent. */
-static void check_near(int rank, struct peer *peer)
+/* Whether a signal or a debugger holds the process. Its state follows its name, in brackets. */
+static bool is_stopped(pid_t pid)
+{
+    char path[32], text[64] = "";
+    (void)snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    FILE *file = fopen(path, "re");
+    const char *name_end = file && fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
+    if (file)
+        (void)fclose(file);
+    return name_end && (name_end[2] == 'T' || name_end[2] == 't');
+}
+
+static void report_once(int rank, const struct peer *peer, uint64_t interval, const char *state)
+{
+    if (peer->silent_checks == REPORT_AFTER / interval)
+        (void)fprintf(stderr, "partix: rank %d keeps waiting: for %d s, rank %d %s\n", wire.rank,
+                      (int)(REPORT_AFTER / LONGEST_INTERVAL), rank, state);
+}
+
+/* The kernel knows whether the process is there, so its silence never ends the job. */
+static void check_near(int rank, struct peer *peer, uint64_t interval)
 {
     if (has_ended(peer->pid))
         wire_die("rank %d has ended without MPI_Finalize", rank);
+    peer->silent_checks = is_stopped(peer->pid) ? peer->silent_checks + 1 : 0;
+    report_once(rank, peer, interval, "has been stopped");
     if (peer->links > peer->linked && !peer->pinged) {
         peer->pinged = true;
         post(rank, LETTER_PING);
@@ -58,6 +82,7 @@ static void check_far(int rank, struct peer *peer, uint64_t interval)
         wire_die("rank %d has not answered for %g s (PARTIX_PEER_TIMEOUT); it has died, is "
                  "stopped, or cannot be reached",
                  rank, (double)settings.peer_timeout_ns / 1e9);
+    report_once(rank, peer, interval, "has not answered; it is stopped or cut off");
     if (peer->silent_checks++ > 0 || peer->links > peer->linked)
         post(rank, LETTER_PING);
     else if (peer->talked)
@@ -77,7 +102,7 @@ void liveness_poll(uint64_t now)
     LIST_FOREACH (peer, &wire.partners, entry) {
         int rank = (int)(peer - wire.peers);
         if (rank != wire.rank && peer->near)
-            check_near(rank, peer);
+            check_near(rank, peer, interval);
         else if (rank != wire.rank)
             check_far(rank, peer, interval);
     }

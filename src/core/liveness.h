@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Notices a peer that has died, cannot be reached, or has called MPI_Finalize. The first two end
- * the job, since MPI_Finalize could never return. Checks are made only by threads that are polling
- * anyway, so an idle rank makes none.
+ * Notices a peer that has died, is silent, or has called MPI_Finalize. A death ends the job, since
+ * MPI_Finalize could never return. A silent peer may go on later, so it is only reported. Checks
+ * are made only by threads that are polling anyway, so an idle rank makes none.
  */
 #ifndef PARTIX_CORE_LIVENESS_H
 #define PARTIX_CORE_LIVENESS_H

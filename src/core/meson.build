@@ -11,10 +11,12 @@ sources += files(
   'direct_steps.c',
   'engine.c',
   'liveness.c',
+  'forward.c',
   'graves.c',
   'imports.c',
   'inspection.c',
   'match.c',
+  'mpi_progress.c',
   'pairing.c',
   'placement.c',
   'prequest.c',
@@ -29,4 +31,5 @@ sources += files(
   'trigger.c',
   'watch.c',
   'watchdog.c',
+  'world.c',
 )

@@ -5,6 +5,7 @@
 
 #include "base/lock.h"
 #include "core/comm.h"
+#include "core/kind.h"
 #include "route/link.h"
 
 /* What an init matches on. The ranks are those of the sender. */
@@ -16,6 +17,8 @@ struct match_key {
 /* Where a side's buffer is. The last is device memory that has a Prequest. */
 enum buffer_kind { BUFFER_ON_HOST, BUFFER_ON_DEVICE, BUFFER_FOR_KERNELS };
 
+/* Every kind of request has `kind`, `ops`, `active`, `listed` and `comm`. The other members are a
+ * pair's. Other kinds leave them zero, so that a mark fails its first check there. */
 struct partix_request {
     /* The lock to hold while using the request. It is the engine's as long as the progress thread
      * has business with it. After that it is `own_lock`, or none if MPI allows one thread only. */
@@ -24,9 +27,10 @@ struct partix_request {
     /* With a trigger, the trigger's board says which round is active, in place of `active`. */
     _Atomic(struct trigger *) trigger;
     atomic_bool active;
-    bool listed;    /* while MPIX_Startall checks its array */
-    bool no_peer;   /* MPI_PROC_NULL */
-    int partitions; /* 0 only behind the handle of an enqueued message */
+    uint8_t kind; /* an enum request_kind */
+    bool listed;  /* while a call checks its array */
+    bool no_peer; /* MPI_PROC_NULL */
+    int partitions;
 
     /* Per partition. Send: the low byte of the last round in which it was marked. Receive: whether
      * Parrived_any has reported it in round `report_round`. */
@@ -38,6 +42,7 @@ struct partix_request {
     uint64_t report_round;
     int report_cursor, reported;
 
+    const struct request_ops *ops;
     struct comm *comm;
     MPI_Status status;
     struct partix_layout *layout; /* NULL if the buffer is contiguous */

@@ -20,6 +20,8 @@ enum letter_kind {
     LETTER_CONFIRM,
     LETTER_FAIL,
     LETTER_CLOSE,
+    LETTER_PIECE, /* these two are forward.c's */
+    LETTER_PIECE_WANTED,
     LETTER_QUESTION, /* these two are watchdog.c's */
     LETTER_ANSWER,
     LETTER_PING, /* these two are liveness.c's */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "core/placement.h"
 
+#include "base/collective.h"
 #include "base/settings.h"
 
 #include <stdio.h>
@@ -28,18 +29,38 @@ static bool may_run_on(const cpu_set_t *cpus, const cpu_set_t *own)
     return true;
 }
 
-struct placement placement_choose(MPI_Comm world, MPI_Comm host)
+bool placement_gather(MPI_Comm world, struct rank_place places[])
 {
-    cpu_set_t own, taken, allowed, unused;
-    CPU_ZERO(&own);
+    int rank, ranks;
+    PMPI_Comm_rank(world, &rank);
+    PMPI_Comm_size(world, &ranks);
+    places[rank] = (struct rank_place){.host = host_identify()};
+    sched_getaffinity(0, sizeof places->cpus, &places[rank].cpus);
+    collective_gather(places, sizeof *places, world);
+    bool any_remote = false;
+    for (int other = 0; other < ranks; other++)
+        any_remote = any_remote || host_is_remote(&places[rank].host, &places[other].host);
+    return any_remote;
+}
+
+struct placement placement_choose(MPI_Comm world, const struct rank_place places[])
+{
+    int world_rank, world_ranks;
+    PMPI_Comm_rank(world, &world_rank);
+    PMPI_Comm_size(world, &world_ranks);
+    cpu_set_t own = places[world_rank].cpus, taken, allowed, unused;
+    CPU_ZERO(&taken);
     CPU_ZERO(&allowed);
-    sched_getaffinity(0, sizeof own, &own);
     sched_getaffinity(getppid(), sizeof allowed, &allowed);
 
-    int rank, ranks;
-    PMPI_Comm_rank(host, &rank);
-    PMPI_Comm_size(host, &ranks);
-    PMPI_Allreduce(&own, &taken, sizeof own, MPI_BYTE, MPI_BOR, host);
+    int rank = 0, ranks = 0; /* on this host */
+    for (int other = 0; other < world_ranks; other++) {
+        if (host_same_kernel(&places[world_rank].host, &places[other].host)) {
+            CPU_OR(&taken, &taken, &places[other].cpus);
+            rank += other < world_rank;
+            ranks++;
+        }
+    }
 
     /* CPUs that the launcher may use, and to which it has bound no rank. */
     CPU_OR(&unused, &allowed, &taken);
@@ -51,11 +72,10 @@ struct placement placement_choose(MPI_Comm world, MPI_Comm host)
     if (settings.placement == PLACE_LISTED) {
         cpu_set_t listed = nth_cpu(&settings.progress_cpus, rank);
         if (!may_run_on(&listed, &own)) {
-            PMPI_Comm_rank(world, &rank);
             (void)fprintf(stderr,
                           "partix: warning: rank %d cannot use its CPU of PARTIX_PROGRESS_CPU, so "
                           "its progress thread keeps the rank's binding\n",
-                          rank);
+                          world_rank);
             return placement;
         }
         placement.cpus = listed;

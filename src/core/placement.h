@@ -3,6 +3,8 @@
 #ifndef PARTIX_CORE_PLACEMENT_H
 #define PARTIX_CORE_PLACEMENT_H
 
+#include "base/host.h"
+
 #include <mpi.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -13,7 +15,15 @@ struct placement {
     bool crowded; /* this host has more ranks than CPUs for them */
 };
 
-/* Collective. `host` has the ranks of `world` on this host. */
-struct placement placement_choose(MPI_Comm world, MPI_Comm host);
+/* What each rank tells all others before UCX is opened. */
+struct rank_place {
+    struct host_id host;
+    cpu_set_t cpus;
+};
+
+/* Collective. Fills in an entry for each rank. Returns whether any is on another host. */
+bool placement_gather(MPI_Comm world, struct rank_place places[]);
+
+struct placement placement_choose(MPI_Comm world, const struct rank_place places[]);
 
 #endif

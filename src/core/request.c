@@ -2,14 +2,20 @@
 #include "core/request.h"
 
 #include "core/direct_steps.h"
+#include "base/clock.h"
+#include "base/error.h"
 #include "core/engine.h"
 #include "core/pairing.h"
 #include "core/prequest.h"
 #include "core/progress.h"
+#include "core/runtime.h"
 #include "core/watch.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* How long Request_free waits for a round that stands still, in case its data is on the way. */
+#define FREE_GRACE_NS 1000000000
 
 static inline void request_leave(struct lock *guard)
 {
@@ -46,6 +52,8 @@ static inline struct trigger *trigger_of(const struct partix_request *request)
 static void describe(struct partix_request *request, const struct request_spec *spec)
 {
     struct link *link = &request->link;
+    request->kind = REQUEST_PAIR;
+    request->ops = &pair_ops;
     request->guard = &engine_lock;
     request->no_peer = spec->rank == MPI_PROC_NULL;
     request->partitions = spec->partitions;
@@ -121,7 +129,7 @@ struct partix_request *request_create(const struct request_spec *spec, struct fa
     return NULL;
 }
 
-void request_free(struct partix_request *request)
+static void release(struct partix_request *request)
 {
     struct trigger *trigger = trigger_of(request);
     bool on_gpu = trigger && trigger->device;
@@ -172,7 +180,7 @@ bool request_failed(struct partix_request *request)
     return confirm_failure(request, trigger);
 }
 
-bool request_start(struct partix_request *request)
+static bool start(struct partix_request *request)
 {
     if (request_active(request) || request_failed(request))
         return false;
@@ -368,14 +376,100 @@ bool request_done(struct partix_request *request)
 }
 
 /* Releases [active]: the buffer, to a thread that finds the request inactive. */
-void request_finish(struct partix_request *request)
+static void finish(struct partix_request **handle)
 {
+    struct partix_request *request = *handle;
     struct trigger *trigger = trigger_of(request);
     if (UNLIKELY(trigger))
         trigger_finish(trigger);
     else
         atomic_store_explicit(&request->active, false, memory_order_release);
 }
+
+static bool pending(struct partix_request *request)
+{
+    return request_active(request) || request_failed(request);
+}
+
+static int result(const char *call, struct partix_request *request, MPI_Status *status)
+{
+    const struct failure *failure = &request->link.failure;
+    int code = UNLIKELY(request_failed(request))
+                   ? error_code(failure->error_class, call, "%s", failure->cause)
+                   : MPI_SUCCESS;
+    if (status != MPI_STATUS_IGNORE) {
+        *status = request->status;
+        status->MPI_ERROR = code;
+    }
+    return code;
+}
+
+static bool all_marked(const struct partix_request *request)
+{
+    for (int partition = 0; partition < request->partitions; partition++) {
+        if (request->stamps[partition] != (uint8_t)request->link.round)
+            return false;
+    }
+    return true;
+}
+
+/* A number that grows while the round's bytes move. */
+static uint64_t transfer_count(struct partix_request *request)
+{
+    struct lock *guard = pair_enter(request);
+    uint64_t count = request->link.network.moved + request->link.pieces;
+    request_leave(guard);
+    return count;
+}
+
+/* The program may know from an ordinary message that the peer has done its part. That message can
+ * overtake the round's data, so one look would not be enough. */
+static bool await_round(struct partix_request *request)
+{
+    uint64_t seen = 0, deadline = clock_ns() + FREE_GRACE_NS;
+    while (!request_done(request)) {
+        uint64_t now = clock_ns(), count = transfer_count(request);
+        if (count != seen)
+            deadline = now + FREE_GRACE_NS;
+        else if (now > deadline)
+            return request_done(request);
+        seen = count;
+        progress_pause();
+    }
+    return true;
+}
+
+/* Whether an active request can do without its Wait. A fully marked send always can: a freed
+ * request lasts until its peer is freed too, and the engine or the receiver moves the rest. */
+static bool may_skip_wait(struct partix_request *request)
+{
+    struct trigger *trigger = trigger_of(request);
+    if (trigger && trigger_stream_busy(trigger))
+        return false;
+    if (request->link.sends && !trigger)
+        return request_done(request) || all_marked(request);
+    return await_round(request);
+}
+
+static const char *free_pair(struct partix_request *request)
+{
+    if (!runtime_running())
+        return NULL;
+    if (request_active(request) && !request_failed(request)) {
+        if (!may_skip_wait(request))
+            return "the request is active, and its round is unfinished; complete it first";
+        finish(&request);
+    }
+    release(request);
+    return NULL;
+}
+
+const struct request_ops pair_ops = {.pending = pending,
+                                     .done = request_done,
+                                     .result = result,
+                                     .finish = finish,
+                                     .start = start,
+                                     .free = free_pair};
 
 const char *request_route_held(const struct partix_request *request)
 {

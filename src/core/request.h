@@ -3,6 +3,7 @@
 #ifndef PARTIX_CORE_REQUEST_H
 #define PARTIX_CORE_REQUEST_H
 
+#include "base/util.h"
 #include "core/pair.h"
 
 struct request_spec {
@@ -17,13 +18,17 @@ struct request_spec {
 
 /* On failure, returns NULL and fills in `failure`. */
 struct partix_request *request_create(const struct request_spec *spec, struct failure *failure);
-void request_free(struct partix_request *request);
 
+extern const struct request_ops pair_ops;
+
+/* Calls an operation of the request's kind. A pair's is called directly, and so can be inlined. */
+#define REQUEST_OP(request, op, ...) \
+    (UNLIKELY((request)->kind != REQUEST_PAIR) ? (request)->ops->op(__VA_ARGS__) : pair_ops.op(__VA_ARGS__))
+
+/* For any kind. All that follows is for pairs. */
 bool request_active(const struct partix_request *request);
-bool request_failed(struct partix_request *request);
 
-/* False if the request is active or has failed. */
-bool request_start(struct partix_request *request);
+bool request_failed(struct partix_request *request);
 
 enum mark_result { MARK_DONE, MARK_INACTIVE, MARK_TWICE };
 
@@ -62,8 +67,8 @@ static inline bool request_mark_logged(struct partix_request *request, int parti
     return true;
 }
 
-/* These make progress on an active request, and return false if there is still cause to wait. A
- * failure is none. */
+/* These make progress on an active request, and return true when the caller can stop waiting, which
+ * includes after a failure. */
 bool request_arrived(struct partix_request *request, int partition);
 bool request_arrived_any(struct partix_request *request, int *partition);
 bool request_prepared(struct partix_request *request);
@@ -73,9 +78,6 @@ bool request_done(struct partix_request *request);
  * for a limited time, until each pair in device memory has its final route. */
 bool request_can_prepare(const struct partix_request *request);
 void request_settle_routes(int count, struct partix_request *const requests[]);
-
-/* Ends a round for which request_done has returned true. */
-void request_finish(struct partix_request *request);
 
 const char *request_route_name(struct partix_request *request);
 

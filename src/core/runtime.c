@@ -1,21 +1,30 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "core/runtime.h"
 
+#include "base/collective.h"
 #include "base/error.h"
 #include "base/shm.h"
+#include "base/spelling.h"
 #include "base/util.h"
 #include "core/copier.h"
 #include "core/engine.h"
 #include "core/inspection.h"
 #include "core/liveness.h"
+#include "core/mpi_progress.h"
 #include "core/progress.h"
 #include "core/watchdog.h"
+#include "core/world.h"
 #include "inspect/trace.h"
 #include "route/wire.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+enum { MOST_WARNINGS = 16 };
 
 static MPI_Comm world = MPI_COMM_NULL, alone = MPI_COMM_NULL;
 static atomic_bool running;
@@ -28,14 +37,47 @@ bool runtime_running(void)
 /* Collective. If any rank has a cause, all get that of the lowest one. */
 static bool all_fine(char *cause)
 {
-    int rank, ranks, first;
+    int rank, ranks;
     PMPI_Comm_rank(world, &rank);
     PMPI_Comm_size(world, &ranks);
-    rank = *cause ? rank : ranks;
-    PMPI_Allreduce(&rank, &first, 1, MPI_INT, MPI_MIN, world);
+    int64_t first = *cause ? rank : ranks;
+    collective_least(&first, 1, world);
     if (first < ranks)
-        PMPI_Bcast(cause, CAUSE_SIZE, MPI_CHAR, first, world);
+        PMPI_Bcast(cause, CAUSE_SIZE, MPI_CHAR, (int)first, world);
     return first == ranks;
+}
+
+/* Puts this rank's first misspelling that is not among list[0..count) in list[count]. */
+static bool find_untold(struct misspelling list[], int count)
+{
+    for (char **cursor = environ; spelling_next(&cursor, &list[count]);) {
+        int match = 0;
+        while (strcmp(list[match].name, list[count].name) != 0)
+            match++;
+        if (match == count)
+            return true;
+    }
+    return false;
+}
+
+/* Collective. Ranks may differ in their environment; the lowest that has a name warns of it. */
+static void warn_of_misspellings(void)
+{
+    struct misspelling told[MOST_WARNINGS + 1];
+    int rank;
+    PMPI_Comm_rank(world, &rank);
+    for (int count = 0; count <= MOST_WARNINGS; count++) {
+        int64_t teller = find_untold(told, count) ? rank : INT_MAX;
+        collective_least(&teller, 1, world);
+        if (teller == INT_MAX)
+            return;
+        PMPI_Bcast(&told[count], sizeof *told, MPI_BYTE, (int)teller, world);
+        if (rank == teller && count < MOST_WARNINGS)
+            (void)fprintf(stderr, "partix: warning: " SPELLING_FORMAT "\n", told[count].name,
+                          told[count].nearest);
+        else if (rank == teller)
+            (void)fputs("partix: warning: there are more such names; see partix-info\n", stderr);
+    }
 }
 
 /* A child has no progress thread, and shares the parent's connections. Its clean-up code may free
@@ -45,13 +87,9 @@ static void stop_in_child(void)
     running = false;
 }
 
-static bool open_all(MPI_Comm host, char *cause)
+static bool open_all(struct rank_place places[], char *cause)
 {
-    int ranks, ranks_here;
-    PMPI_Comm_size(world, &ranks);
-    PMPI_Comm_size(host, &ranks_here);
-    if (!*cause && settings_read(cause, CAUSE_SIZE))
-        wire_open(ranks_here < ranks, cause, CAUSE_SIZE);
+    wire_open(placement_gather(world, places), cause, CAUSE_SIZE);
     if (!all_fine(cause))
         return false;
     if (!wire_connect(world)) {
@@ -64,7 +102,7 @@ static bool open_all(MPI_Comm host, char *cause)
     PMPI_Query_thread(&level);
     engine_open(level >= MPI_THREAD_SERIALIZED || inspection_needs_guards());
 
-    struct placement placement = placement_choose(world, host);
+    struct placement placement = placement_choose(world, places);
     copier_open(&engine_lock, &placement.cpus);
     int error = progress_start(&placement);
     if (error)
@@ -75,20 +113,24 @@ static bool open_all(MPI_Comm host, char *cause)
     return all_fine(cause);
 }
 
-int runtime_start(const char *call, int so_far)
+int runtime_start(const char *call, int so_far, bool with_mpi_init)
 {
-    /* Unlike a duplicate, this copies none of the user's attributes. */
-    int code = PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &world);
+    char cause[CAUSE_SIZE] = "";
+    settings_read(cause, sizeof cause);
+    /* Only MPI_Init brings all ranks here at about the same time. */
+    int code = world_open(with_mpi_init ? settings.start_timeout_ns : 0, &world);
     if (code != MPI_SUCCESS)
         return code;
     PMPI_Comm_set_errhandler(world, MPI_ERRORS_ARE_FATAL);
-    char cause[CAUSE_SIZE] = "";
-    if (so_far != MPI_SUCCESS)
+    warn_of_misspellings();
+
+    int ranks;
+    PMPI_Comm_size(world, &ranks);
+    struct rank_place *places = calloc((size_t)ranks, sizeof *places);
+    if (so_far != MPI_SUCCESS || !places)
         (void)snprintf(cause, CAUSE_SIZE, "out of memory for the communicators' records");
-    MPI_Comm host;
-    PMPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-    bool opened = open_all(host, cause);
-    PMPI_Comm_free(&host);
+    bool opened = all_fine(cause) && open_all(places, cause);
+    free(places);
     if (opened) {
         PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &alone);
         PMPI_Comm_set_errhandler(alone, MPI_ERRORS_RETURN);
@@ -110,18 +152,6 @@ bool runtime_type_is_committed(MPI_Datatype type)
     char byte = 0;
     int position = 0;
     return PMPI_Pack(&byte, 0, type, &byte, 0, &position, alone) == MPI_SUCCESS;
-}
-
-void runtime_progress_mpi(void)
-{
-    /* Callers may overlap at a thread level at which MPI calls may not. */
-    static struct lock probing;
-    static FAST_THREAD_LOCAL unsigned calls;
-    if (++calls % 256 == 0 && lock_try(&probing)) {
-        int found;
-        PMPI_Iprobe(MPI_ANY_SOURCE, 0, world, &found, MPI_STATUS_IGNORE);
-        lock_drop(&probing);
-    }
 }
 
 void runtime_stop(void)
@@ -147,6 +177,7 @@ void runtime_stop(void)
     engine_close();
     trace_write();
     trace_close();
+    mpi_progress_close();
     PMPI_Comm_free(&alone);
     wire_close();
     network_close();

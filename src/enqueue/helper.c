@@ -6,7 +6,6 @@
 #include "base/util.h"
 #include "core/direct_steps.h"
 #include "core/progress.h"
-#include "core/runtime.h"
 
 #include <sys/prctl.h>
 
@@ -210,24 +209,30 @@ static bool time_to_check(uint64_t *last)
     return due;
 }
 
-int helper_await(struct message *message)
+/* Acquires [enqueue-answer]. */
+static bool has_run(const struct message *message)
 {
-    int error = 0;
-    /* Acquires [enqueue-answer]. */
-    for (uint64_t checked = clock_ns(); !error && !partix_acquire(&message->envelope->completed);) {
-        bool worked = false;
-        if (pthread_mutex_trylock(&turn_mutex) == 0) {
-            worked = take_turn();
-            pthread_mutex_unlock(&turn_mutex);
-        }
-        if (!worked) {
-            runtime_progress_mpi();
-            sched_yield();
-        }
-        if (time_to_check(&checked))
-            error = gpu_calls.fault(message->office->gpu);
+    return partix_acquire(&message->envelope->completed) != 0;
+}
+
+bool helper_poll(struct message *message)
+{
+    if (message->fault || has_run(message))
+        return true;
+    bool worked = false;
+    if (pthread_mutex_trylock(&turn_mutex) == 0) {
+        worked = take_turn();
+        pthread_mutex_unlock(&turn_mutex);
     }
-    return error;
+    if (has_run(message))
+        return true;
+    if (!worked)
+        sched_yield();
+    if (!message->fault_checked)
+        message->fault_checked = clock_ns();
+    else if (time_to_check(&message->fault_checked))
+        message->fault = gpu_calls.fault(message->office->gpu);
+    return message->fault != 0;
 }
 
 static bool streams_pending(void)

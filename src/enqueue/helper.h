@@ -16,9 +16,9 @@ int helper_adopt(struct message *message);
 void helper_hold(struct message *message, enum holder holder);
 void helper_drop(struct message *message, enum holder holder);
 
-/* Does the helper's work on the calling thread until the message has had a run. Returns a driver
- * error if its stream will never start it. */
-int helper_await(struct message *message);
+/* Takes one of the helper's turns on the calling thread. Returns whether the message has had a run,
+ * or has a `fault` and so never will. */
+bool helper_poll(struct message *message);
 
 /* Completes what streams have been given, ends the thread, and frees all that is MPI's. */
 void enqueue_stop(void);

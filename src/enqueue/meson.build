@@ -1,4 +1,5 @@
 sources += files(
+  'handle.c',
   'helper.c',
   'message.c',
   'office.c',

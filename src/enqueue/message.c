@@ -7,7 +7,6 @@
 #include "core/runtime.h"
 
 #include <limits.h>
-#include <partix.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -148,7 +147,7 @@ int message_create(const struct message_spec *spec, struct office *office, struc
         comm_raise_on(spec->comm, code);
     } else {
         *message->envelope = (struct envelope){.message = message};
-        MPIX_Wait(&(MPIX_Request){MPIX_REQUEST_NULL}, &message->status); /* an empty one */
+        status_set_empty(&message->status);
         code = message->staging
                    ? init_staged_request(message, spec)
                    : init_request(message, spec, spec->buffer, spec->count, spec->datatype);

@@ -22,16 +22,13 @@ struct message_spec {
 };
 
 struct message {
-    /* What the handle points to. It has no partitions and no route, so calls on partitions refuse
-     * it by the checks that they make anyway. */
-    struct partix_request front;
+    struct partix_request front; /* what the handle points to */
 
     struct office *office;
     struct envelope *envelope;
     bool sends;
     bool no_peer; /* MPI_PROC_NULL */
     bool replays; /* it is in a graph */
-    bool listed;  /* while a call checks its array */
 
     struct move move;   /* between payload and staging; of no bytes for host memory */
     struct move layout; /* takes the payload's layout to the device; of no bytes if it has none */
@@ -39,6 +36,10 @@ struct message {
     uint64_t *device_block;
 
     MPI_Status *wanted; /* where an enqueued wait wants the status */
+
+    /* For the host's tests and waits: a driver error, and when they last asked for one. */
+    int fault;
+    uint64_t fault_checked;
 
     /* The rest is the helper's. */
     MPI_Request request;

@@ -1,8 +1,8 @@
 # It does not link the library, which would end it beside the wrong MPI before it could report.
 partix_info = executable(
   'partix-info', 'gpus.c', 'main.c', 'output.c', gpu_sources,
-  files('../base/heap.c', '../base/mpi_library.c', '../base/settings.c', '../base/shm.c',
-        '../base/spelling.c'),
+  files('../base/arena.c', '../base/heap.c', '../base/mpi_library.c', '../base/segment.c',
+        '../base/settings.c', '../base/shm.c', '../base/spelling.c'),
   include_directories: ['..', public_includes, gpu_includes],
   dependencies: [core_dependencies, gpu_dependencies],
   c_args: have_cuda ? '-DGPU_ARCH="@0@"'.format(','.join(get_option('gpu_arch'))) : [],

@@ -64,7 +64,7 @@ static void put_process(void)
 {
     const struct clocks *clocks = part->clocks;
     put("%s{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"rank %d on ",
-        part->rank ? ",\n" : "", process(), part->rank);
+        part->first ? "" : ",\n", process(), part->rank);
     put_escaped(part->host);
     if (ring_dropped())
         put(" (%" PRIu64 " earlier events dropped)", ring_dropped());
@@ -72,7 +72,7 @@ static void put_process(void)
         ",\"name\":\"summary\",\"args\":{\"rank\":%d,\"events\":%" PRIu64
         ",\"dropped_events\":%" PRIu64 ",\"untraced_requests\":%d,\"clock_error_ns\":%" PRIu64 "}}",
         process(), process(), AS_MICROSECONDS(clocks_convert(clocks, (uint64_t)clocks->last.local)),
-        part->rank, ring.added - ring_dropped(), ring_dropped(), ring.untraced,
+        part->rank, ring->added - ring_dropped(), ring_dropped(), ring->untraced,
         max_u64((uint64_t)clocks->first.error, (uint64_t)clocks->last.error));
 }
 
@@ -154,12 +154,20 @@ void chrome_write(const struct chrome_part *own)
     part = own;
     put_process();
     int count = 0;
-    struct subject *subject;
-    TAILQ_FOREACH (subject, &ring.subjects, entry) {
+    for (struct subject *subject = ring->subjects; subject < ring->subjects + ring->subjects_used;
+         subject++) {
+        if (!subject->references)
+            continue;
         subject->number = count++;
         put_thread(subject);
+        if (subject->open_round)
+            put_round(&(struct event){.subject = subject,
+                                      .round = subject->open_round,
+                                      .began = subject->began,
+                                      .unfinished = true},
+                      clocks_convert(part->clocks, (uint64_t)part->clocks->last.local));
     }
-    for (uint64_t number = ring_dropped(); number < ring.added; number++) {
+    for (uint64_t number = ring_dropped(); number < ring->added; number++) {
         const struct event *event = ring_event(number);
         (event->kind == EVENT_ROUND ? put_round
                                     : put_step)(event, clocks_convert(part->clocks, event->time));

@@ -5,16 +5,18 @@
 
 #include "inspect/clocks.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { CHROME_CHUNK = 64 * 1024 };
 
-/* A file is the head, each rank's part in rank order, and the tail. */
+/* A file is the head, each rank's part, and the tail. */
 #define CHROME_HEAD "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
 #define CHROME_TAIL "\n]}\n"
 
 struct chrome_part {
     int rank;
+    bool first; /* in the file */
     const char *host;
     int64_t first_thread; /* the subjects' thread ids begin here; no other rank uses them */
     const struct clocks *clocks;

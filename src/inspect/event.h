@@ -6,7 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <sys/queue.h>
 
 /* Ranks are those of MPI_COMM_WORLD, and partitions are the user's. */
 struct subject {
@@ -19,10 +18,13 @@ struct subject {
     int peer_partitions;
     uint64_t send_id; /* what the sending rank calls the pair */
 
+    /* The round in progress, or 0. It becomes an event when it ends. */
+    uint64_t open_round, began;
+
     /* The ring's: it keeps a subject for as long as one of its events. */
     unsigned references;
     int number;
-    TAILQ_ENTRY(subject) entry;
+    struct subject *next_free;
 };
 
 enum event_kind { EVENT_READY, EVENT_SENT, EVENT_ARRIVED, EVENT_ROUND };

@@ -1,6 +1,7 @@
 sources += files(
   'chrome.c',
   'clocks.c',
+  'rescue.c',
   'ring.c',
   'trace.c',
   'track.c',

@@ -4,43 +4,57 @@
 #include "base/clock.h"
 #include "base/util.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define GAP_NS 4
 
-struct ring ring = {.subjects = TAILQ_HEAD_INITIALIZER(ring.subjects)};
+struct ring *ring;
 
 bool ring_open(void)
 {
-    ring.events = calloc(RING_EVENTS, sizeof *ring.events);
-    return ring.events != NULL;
+    void *memory = mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    ring = memory == MAP_FAILED ? NULL : memory;
+    return ring != NULL;
 }
 
 void ring_close(void)
 {
-    for (uint64_t number = ring_dropped(); number < ring.added; number++)
-        ring_release(ring_event(number)->subject);
-    free(ring.events);
-    ring.events = NULL;
-    ring.added = 0;
-    ring.untraced = 0;
+    if (ring)
+        munmap(ring, sizeof *ring);
+    ring = NULL;
+}
+
+static struct subject *take_subject(void)
+{
+    struct subject *subject = ring->first_free;
+    if (subject)
+        ring->first_free = subject->next_free;
+    else if (ring->subjects_used < RING_SUBJECTS)
+        subject = &ring->subjects[ring->subjects_used++];
+    return subject;
 }
 
 struct subject *ring_add_subject(const struct subject *subject)
 {
-    struct subject *kept = malloc(sizeof *kept);
+    struct subject *kept = ring ? take_subject() : malloc(sizeof *kept);
     if (!kept)
         return NULL;
     *kept = *subject;
     kept->references = 1;
-    TAILQ_INSERT_TAIL(&ring.subjects, kept, entry);
     return kept;
 }
 
 void ring_release(struct subject *subject)
 {
-    if (--subject->references == 0) {
-        TAILQ_REMOVE(&ring.subjects, subject, entry);
+    if (--subject->references > 0)
+        return;
+    if (ring) {
+        subject->next_free = ring->first_free;
+        ring->first_free = subject;
+    } else {
         free(subject);
     }
 }
@@ -54,11 +68,14 @@ uint64_t ring_now(void)
 
 void ring_add(struct event event)
 {
-    if (!ring.events)
+    if (!ring)
         return;
-    struct event *slot = ring_event(ring.added++);
+    struct event *slot = ring_event(ring->added);
     event.subject->references++;
     if (slot->subject)
         ring_release(slot->subject);
     *slot = event;
+    /* If the process dies here, the slot is not among the events that are kept. */
+    atomic_signal_fence(memory_order_release);
+    ring->added++;
 }

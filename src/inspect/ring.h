@@ -5,16 +5,20 @@
 
 #include "inspect/event.h"
 
-enum { RING_EVENTS = 1 << 17 };
+enum { RING_EVENTS = 1 << 17, RING_SLOTS = RING_EVENTS + 1, RING_SUBJECTS = 1 << 19 };
 
+/* In shared memory, so that it outlasts the rank; see rescue.h. */
 struct ring {
-    struct event *events; /* NULL unless a trace is being recorded */
     uint64_t added;
-    int untraced; /* requests for which there was no memory */
-    TAILQ_HEAD(, subject) subjects;
+    int untraced; /* requests for which there was no room */
+    bool wants_rescue;
+    int subjects_used; /* those among them without references are free */
+    struct subject *first_free;
+    struct event events[RING_SLOTS];
+    struct subject subjects[RING_SUBJECTS];
 };
 
-extern struct ring ring;
+extern struct ring *ring; /* NULL unless a trace is being recorded */
 
 bool ring_open(void);
 void ring_close(void);
@@ -31,12 +35,12 @@ void ring_add(struct event event);
 /* The events that are kept have the numbers from this one to `added`. */
 static inline uint64_t ring_dropped(void)
 {
-    return ring.added > RING_EVENTS ? ring.added - RING_EVENTS : 0;
+    return ring->added > RING_EVENTS ? ring->added - RING_EVENTS : 0;
 }
 
 static inline struct event *ring_event(uint64_t number)
 {
-    return &ring.events[number % RING_EVENTS];
+    return &ring->events[number % RING_SLOTS];
 }
 
 #endif

@@ -2,11 +2,13 @@
 #include "inspect/trace.h"
 
 #include "inspect/chrome.h"
+#include "inspect/rescue.h"
 #include "inspect/ring.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -14,6 +16,7 @@
 
 static MPI_Comm comm;
 static int rank, ranks, writer;
+static char host[MPI_MAX_PROCESSOR_NAME];
 static struct clocks clocks;
 
 /* The writer's. */
@@ -32,7 +35,7 @@ static void keep_path(const char *path)
 }
 
 /* Leaves what an earlier start of partix in this process wrote. */
-static FILE *create_file(const char *path)
+static FILE *create_file(const char *path, struct trace_file *created)
 {
     static unsigned starts;
     char numbered[PATH_MAX + sizeof ".4294967295"];
@@ -42,7 +45,12 @@ static FILE *create_file(const char *path)
         path = numbered;
     }
     keep_path(path);
-    return fopen(path, "we");
+    FILE *opened = fopen(path, "we");
+    struct stat status;
+    if (opened && fstat(fileno(opened), &status) == 0 && S_ISREG(status.st_mode) &&
+        realpath(path, created->path))
+        created->inode = status.st_ino;
+    return opened;
 }
 
 void trace_open(MPI_Comm world, int writing_rank, const char *path, char *cause, size_t size)
@@ -52,15 +60,26 @@ void trace_open(MPI_Comm world, int writing_rank, const char *path, char *cause,
     PMPI_Comm_rank(comm, &rank);
     PMPI_Comm_size(comm, &ranks);
     clocks = clocks_begin(comm);
+    struct trace_file created = {0};
     if (!ring_open()) {
         (void)snprintf(cause, size, "out of memory for PARTIX_TRACE");
     } else if (rank == writer) {
         first_error = 0;
-        file = create_file(path);
+        file = create_file(path, &created);
         if (!file)
             (void)snprintf(cause, size, "PARTIX_TRACE: rank %d cannot write '%s': %s", rank,
                            shown_path, strerror(errno));
     }
+
+    int length;
+    PMPI_Get_processor_name(host, &length);
+    PMPI_Bcast(&created, sizeof created, MPI_BYTE, writer, comm);
+    struct chrome_part part = {
+        .rank = rank, .host = host, .first_thread = ranks + 1, .clocks = &clocks};
+    int error = ring && created.inode ? rescue_start(&created, &part) : 0;
+    if (error)
+        (void)snprintf(cause, size, "PARTIX_TRACE: rank %d cannot start a process: %s", rank,
+                       strerror(error));
 }
 
 static void store(const char *text, size_t size)
@@ -119,20 +138,16 @@ static void write_file(struct chrome_part *own)
 
 void trace_write(void)
 {
-    if (!ring.events)
+    if (!ring)
         return;
     clocks_end(&clocks, comm);
-    char host[MPI_MAX_PROCESSOR_NAME];
-    int length;
-    PMPI_Get_processor_name(host, &length);
-    int64_t subjects = 0, through;
-    const struct subject *subject;
-    TAILQ_FOREACH (subject, &ring.subjects, entry)
-        subjects++;
+    int64_t subjects = ring->subjects_used, through;
     PMPI_Scan(&subjects, &through, 1, MPI_INT64_T, MPI_SUM, comm);
+    rescue_stop();
 
     /* Ids up to `ranks` are the processes'. */
-    struct chrome_part part = {rank, host, ranks + 1 + through - subjects, &clocks, NULL};
+    struct chrome_part part = {rank,    rank == 0, host, ranks + 1 + through - subjects,
+                               &clocks, NULL};
     (rank == writer ? write_file : send_part)(&part);
 }
 
@@ -141,5 +156,6 @@ void trace_close(void)
     if (file)
         (void)fclose(file);
     file = NULL;
+    rescue_stop();
     ring_close();
 }

@@ -13,7 +13,7 @@ static struct lock lock;
 
 bool track_wanted(void)
 {
-    return ring.events || nvtx_attached();
+    return ring || nvtx_attached();
 }
 
 struct track *track_open(const struct subject *subject)
@@ -23,7 +23,8 @@ struct track *track_open(const struct subject *subject)
     struct track *track = calloc(1, sizeof *track + (size_t)subject->partitions);
     lock_take(&lock);
     struct subject *kept = track ? ring_add_subject(subject) : NULL;
-    ring.untraced += !kept;
+    if (ring && !kept)
+        ring->untraced++;
     lock_drop(&lock);
     if (!kept) {
         free(track);
@@ -38,11 +39,12 @@ static void end_round(struct track *track, bool unfinished)
     if (!track->in_round)
         return;
     track->in_round = false;
+    track->subject->open_round = 0;
     nvtx_end_round(track->nvtx_range);
     ring_add((struct event){.subject = track->subject,
                             .time = ring_now(),
                             .round = track->round,
-                            .began = track->began,
+                            .began = track->subject->began,
                             .kind = EVENT_ROUND,
                             .direct = track->direct,
                             .unfinished = unfinished});
@@ -64,7 +66,8 @@ void track_begin(struct track *track, uint64_t round, bool direct)
     lock_take(&lock);
     end_round(track, false);
     track->round = round;
-    track->began = ring_now();
+    track->subject->began = ring_now();
+    track->subject->open_round = round;
     track->in_round = true;
     track->direct = direct;
     track->low = track->rover = 0;

@@ -4,8 +4,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include <partix-mpi.h>
-
 #include "mpi/library.h"
 
 enum { FIRST_SLOTS = 256 };
@@ -93,7 +91,7 @@ int handle_free(MPI_Request *handle)
     return library.MPI_Request_free(handle);
 }
 
-MPIX_Request partix_request_from_mpi(MPI_Request request)
+MPIX_Request wrap_partix_request_from_mpi(MPI_Request request)
 {
     return handle_find(request);
 }

@@ -2,6 +2,13 @@
 /* The calls that start and complete arrays of requests. */
 #include "mpi/mixed.h"
 
+#include "core/mpi_progress.h"
+#include "mpi/persistent.h"
+
+#define DRIVE_INTERVAL_NS 100000
+
+_Atomic MPI_Request persistent_handles[PERSISTENT_SLOTS];
+
 static int first_error(int first, int second)
 {
     return first != MPI_SUCCESS ? first : second;
@@ -18,52 +25,44 @@ static int start_all(struct mixed *mixed)
 
     for (int i = 0; mixed->has_ordinary && i < mixed->count && code == MPI_SUCCESS; i++)
         if (!handle_find(mixed->handles[i]))
-            code = library.MPI_Start(&mixed->handles[i]);
+            code = wrap_MPI_Start(&mixed->handles[i]);
     return code;
 }
 
-static int no_status(void *state, MPI_Status *status)
+/* Whether entry `index` is the MPI library's, and a test would find it incomplete. */
+static bool ordinary_is_pending(const struct mixed *mixed, int index)
 {
-    (void)state, (void)status;
-    return MPI_SUCCESS;
+    int done = true;
+    MPI_Status status;
+    if (!mixed->ours[index] && mixed->handles[index] != MPI_REQUEST_NULL &&
+        library.MPI_Request_get_status(mixed->handles[index], &done, &status) != MPI_SUCCESS)
+        return false;
+    return !done;
 }
 
-static int no_release(void *state)
+/* MPICH advances some requests, such as those of nonblocking I/O, only in a test or wait on them,
+ * and one of ours may depend on those. A Testall beside an incomplete request advances one without
+ * completing it. MPICH 4.0 aborts there on a finished file request and on a persistent collective,
+ * so both are left out; no persistent request needs this. */
+static void drive_ordinary(const struct mixed *mixed)
 {
-    (void)state;
-    return MPI_SUCCESS;
-}
-
-static int no_cancel(void *state, int complete)
-{
-    (void)state, (void)complete;
-    return MPI_SUCCESS;
-}
-
-/* MPICH drives some requests, such as those of nonblocking I/O, only in a Test or Wait on them, and
- * one of ours may depend on those. So a long wait tests the array now and then, with an incomplete
- * request in place of one of ours. That completes nothing, unless it finds an error. */
-static int drive_ordinary(const struct mixed *mixed, MPI_Status *statuses)
-{
-    static _Thread_local unsigned calls;
-    MPI_Request incomplete;
-    if (++calls % 4096 != 0 ||
-        PMPI_Grequest_start(no_status, no_release, no_cancel, NULL, &incomplete) != MPI_SUCCESS)
-        return MPI_SUCCESS;
-    int place = 0, done;
-    while (!mixed->ours[place])
-        place++;
-    MPI_Request token = mixed->handles[place];
-    mixed->handles[place] = incomplete;
-    int code = library.MPI_Testall(mixed->count, mixed->handles, &done, statuses);
-    mixed->handles[place] = token;
-    PMPI_Grequest_complete(incomplete);
-    library.MPI_Request_free(&incomplete);
-
-    for (int i = 0; code != MPI_SUCCESS && i < mixed->count; i++)
-        if (mixed->ours[i])
-            set_error(statuses, i, MPI_ERR_PENDING);
-    return code;
+    static FAST_THREAD_LOCAL uint64_t due;
+    MPI_Request pair[2];
+    if (clock_ns() < due || !endless_request_open(&pair[1]))
+        return;
+    uint64_t began = clock_ns();
+    for (int i = 0; i < mixed->count; i++) {
+        MPI_Status statuses[2];
+        int done;
+        pair[0] = mixed->handles[i];
+        if (!persistent_is_noted(pair[0]) && ordinary_is_pending(mixed, i)) {
+            library.MPI_Testall(2, pair, &done, statuses);
+            mixed->handles[i] = pair[0];
+        }
+    }
+    endless_request_close(&pair[1]);
+    uint64_t now = clock_ns();
+    due = now + max_u64(DRIVE_INTERVAL_NS, 4 * (now - began));
 }
 
 static int wait_all(const struct mixed *mixed, MPI_Status *statuses)
@@ -71,11 +70,11 @@ static int wait_all(const struct mixed *mixed, MPI_Status *statuses)
     if (!mixed->has_ordinary)
         return MPIX_Waitall(mixed->count, mixed->ours, statuses);
     int code, done;
-    while ((code = MPIX_Testall(mixed->count, mixed->ours, &done, statuses)) == MPI_SUCCESS &&
-           !done) {
-        code = drive_ordinary(mixed, statuses);
-        if (code != MPI_SUCCESS)
-            return code;
+    for (unsigned polls = 1;
+         (code = MPIX_Testall(mixed->count, mixed->ours, &done, statuses)) == MPI_SUCCESS && !done;
+         polls++) {
+        if (polls % POLLS_PER_MPI_PROGRESS == 0)
+            drive_ordinary(mixed);
     }
 
     /* The library gets the runs between our requests, or it would overwrite their statuses. */
@@ -115,15 +114,14 @@ static int test_all(const struct mixed *mixed, int *flag, MPI_Status *statuses)
     if (!mixed->has_ordinary || !flag)
         return MPIX_Testall(mixed->count, mixed->ours, flag, statuses);
 
-    /* All complete or none does, and only the library's test can be the deciding one. */
+    /* All complete or none does. */
     int code = mixed_ours_are_done(mixed, flag, statuses);
-    if (!*flag)
-        return code == MPI_SUCCESS ? drive_ordinary(mixed, statuses) : code;
-    code = library.MPI_Testall(mixed->count, mixed->handles, flag, statuses);
-    for (int i = 0; (*flag || code != MPI_SUCCESS) && i < mixed->count; i++) {
-        if (mixed->ours[i] && MPIX_Wait(&mixed->ours[i], status_at(statuses, i)) != MPI_SUCCESS)
-            code = MPI_ERR_IN_STATUS;
-    }
+    for (int i = 0; *flag && i < mixed->count; i++)
+        *flag = !ordinary_is_pending(mixed, i);
+    if (*flag)
+        return wait_all(mixed, statuses);
+    if (code == MPI_SUCCESS)
+        drive_ordinary(mixed);
     return code;
 }
 
@@ -179,17 +177,19 @@ static int wait_some(const struct mixed *mixed, int *completed, int indices[], M
     return code;
 }
 
-PARTIX_API int MPI_Startall(int count, MPI_Request requests[])
+int wrap_MPI_Startall(int count, MPI_Request requests[])
 {
-    if (!any_is_ours(count, requests))
+    if (!any_is_ours(count, requests)) {
+        for (int i = 0; requests && i < count; i++)
+            persistent_note(requests[i]);
         return library.MPI_Startall(count, requests);
+    }
     struct mixed mixed;
     int code = mixed_open(&mixed, count, requests);
     return code != MPI_SUCCESS ? code : mixed_close(&mixed, start_all(&mixed));
 }
-ALSO_PMPI(MPI_Startall);
 
-PARTIX_API int MPI_Waitall(int count, MPI_Request requests[], MPI_Status *statuses)
+int wrap_MPI_Waitall(int count, MPI_Request requests[], MPI_Status *statuses)
 {
     if (!any_is_ours(count, requests))
         return library.MPI_Waitall(count, requests, statuses);
@@ -197,9 +197,8 @@ PARTIX_API int MPI_Waitall(int count, MPI_Request requests[], MPI_Status *status
     int code = mixed_open(&mixed, count, requests);
     return code != MPI_SUCCESS ? code : mixed_close(&mixed, wait_all(&mixed, statuses));
 }
-ALSO_PMPI(MPI_Waitall);
 
-PARTIX_API int MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status *statuses)
+int wrap_MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status *statuses)
 {
     if (!any_is_ours(count, requests))
         return library.MPI_Testall(count, requests, flag, statuses);
@@ -207,9 +206,8 @@ PARTIX_API int MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Sta
     int code = mixed_open(&mixed, count, requests);
     return code != MPI_SUCCESS ? code : mixed_close(&mixed, test_all(&mixed, flag, statuses));
 }
-ALSO_PMPI(MPI_Testall);
 
-PARTIX_API int MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status)
+int wrap_MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status)
 {
     if (!any_is_ours(count, requests))
         return library.MPI_Waitany(count, requests, index, status);
@@ -217,10 +215,8 @@ PARTIX_API int MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_St
     int code = mixed_open(&mixed, count, requests);
     return code != MPI_SUCCESS ? code : mixed_close(&mixed, wait_any(&mixed, index, status));
 }
-ALSO_PMPI(MPI_Waitany);
 
-PARTIX_API int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag,
-                           MPI_Status *status)
+int wrap_MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status)
 {
     if (!any_is_ours(count, requests))
         return library.MPI_Testany(count, requests, index, flag, status);
@@ -228,10 +224,9 @@ PARTIX_API int MPI_Testany(int count, MPI_Request requests[], int *index, int *f
     int code = mixed_open(&mixed, count, requests);
     return code != MPI_SUCCESS ? code : mixed_close(&mixed, test_any(&mixed, index, flag, status));
 }
-ALSO_PMPI(MPI_Testany);
 
-PARTIX_API int MPI_Waitsome(int count, MPI_Request requests[], int *completed, int indices[],
-                            MPI_Status *statuses)
+int wrap_MPI_Waitsome(int count, MPI_Request requests[], int *completed, int indices[],
+                      MPI_Status *statuses)
 {
     if (!any_is_ours(count, requests))
         return library.MPI_Waitsome(count, requests, completed, indices, statuses);
@@ -241,10 +236,9 @@ PARTIX_API int MPI_Waitsome(int count, MPI_Request requests[], int *completed, i
                ? code
                : mixed_close(&mixed, wait_some(&mixed, completed, indices, statuses));
 }
-ALSO_PMPI(MPI_Waitsome);
 
-PARTIX_API int MPI_Testsome(int count, MPI_Request requests[], int *completed, int indices[],
-                            MPI_Status *statuses)
+int wrap_MPI_Testsome(int count, MPI_Request requests[], int *completed, int indices[],
+                      MPI_Status *statuses)
 {
     if (!any_is_ours(count, requests))
         return library.MPI_Testsome(count, requests, completed, indices, statuses);
@@ -254,4 +248,3 @@ PARTIX_API int MPI_Testsome(int count, MPI_Request requests[], int *completed, i
                ? code
                : mixed_close(&mixed, test_some(&mixed, completed, indices, statuses));
 }
-ALSO_PMPI(MPI_Testsome);

@@ -64,8 +64,8 @@ static int status_some(const struct mixed *mixed, int *completed, int indices[],
     return code;
 }
 
-PARTIX_API int MPI_Request_get_status_all(int count, const MPI_Request requests[], int *flag,
-                                          MPI_Status *statuses)
+int wrap_MPI_Request_get_status_all(int count, const MPI_Request requests[], int *flag,
+                                    MPI_Status *statuses)
 {
     if (!flag || !any_is_ours(count, requests))
         return library.MPI_Request_get_status_all(count, requests, flag, statuses);
@@ -73,10 +73,9 @@ PARTIX_API int MPI_Request_get_status_all(int count, const MPI_Request requests[
     int code = mixed_open(&mixed, count, (MPI_Request *)requests);
     return code != MPI_SUCCESS ? code : mixed_close(&mixed, status_all(&mixed, flag, statuses));
 }
-ALSO_PMPI(MPI_Request_get_status_all);
 
-PARTIX_API int MPI_Request_get_status_any(int count, const MPI_Request requests[], int *index,
-                                          int *flag, MPI_Status *status)
+int wrap_MPI_Request_get_status_any(int count, const MPI_Request requests[], int *index, int *flag,
+                                    MPI_Status *status)
 {
     if (!any_is_ours(count, requests))
         return library.MPI_Request_get_status_any(count, requests, index, flag, status);
@@ -85,10 +84,9 @@ PARTIX_API int MPI_Request_get_status_any(int count, const MPI_Request requests[
     return code != MPI_SUCCESS ? code
                                : mixed_close(&mixed, status_any(&mixed, index, flag, status));
 }
-ALSO_PMPI(MPI_Request_get_status_any);
 
-PARTIX_API int MPI_Request_get_status_some(int count, const MPI_Request requests[], int *completed,
-                                           int indices[], MPI_Status *statuses)
+int wrap_MPI_Request_get_status_some(int count, const MPI_Request requests[], int *completed,
+                                     int indices[], MPI_Status *statuses)
 {
     if (!any_is_ours(count, requests))
         return library.MPI_Request_get_status_some(count, requests, completed, indices, statuses);
@@ -98,4 +96,3 @@ PARTIX_API int MPI_Request_get_status_some(int count, const MPI_Request requests
                ? code
                : mixed_close(&mixed, status_some(&mixed, completed, indices, statuses));
 }
-ALSO_PMPI(MPI_Request_get_status_some);

@@ -35,6 +35,7 @@ struct channel {
 static FAST_THREAD_LOCAL bool receiving;
 
 static struct link *deferred;
+static struct link *_Atomic refused;
 
 static struct channel *channel_of(const struct link *link)
 {
@@ -95,7 +96,9 @@ static bool submit(struct link *link, struct batch *batch)
     ssize_t moved = (link->sends ? process_vm_writev : process_vm_readv)(
         pid, batch->ours, batch->count, batch->theirs, batch->count, 0);
     bool whole = moved == (ssize_t)batch->bytes;
-    if (!whole)
+    if (moved < 0 && (errno == EPERM || errno == EACCES || errno == ENOSYS))
+        link->copy.refused = true;
+    else if (!whole)
         link_fail(link, link->round - 1, true, MPI_ERR_OTHER,
                   "cannot copy between ranks %d and %d: %s", wire.rank, link->peer,
                   strerror(moved < 0 ? errno : EFAULT));
@@ -149,17 +152,68 @@ static bool move(struct link *link, uint64_t from, uint64_t to)
     return true;
 }
 
-/* Copies the claimed piece. After that another thread may free the link. */
-static bool finish_piece(struct link *link)
+/* After this another thread may free the link. */
+static void end_piece(const struct link *link, struct piece piece, bool moved)
 {
     struct channel *channel = channel_of(link);
-    bool moved = move(link, link->copy.from - link->copy.base, link->copy.to - link->copy.base);
     /* A lost piece takes the claim back, and lets nobody claim again. Acquires [claim]. */
     if (!moved)
-        atomic_exchange(&channel->claimed, ABORTED | link->copy.base);
+        atomic_exchange(&channel->claimed, ABORTED | (piece.from - piece.from % link->bytes));
     /* Releases [piece]. */
-    atomic_store_explicit(&channel->copying[link->sends], IDLE, memory_order_release);
-    return moved;
+    atomic_store_explicit(&channel->copying[piece.by_sender], IDLE, memory_order_release);
+}
+
+/* Copies the claimed piece, or leaves it to the engine. False if it is lost. */
+static bool finish_piece(struct link *link)
+{
+    struct copy *copy = &link->copy;
+    bool moved =
+        !copy->refused && move(link, copy->claim.from - copy->base, copy->claim.to - copy->base);
+    if (!copy->refused) {
+        end_piece(link, copy->claim, moved);
+        return moved;
+    }
+    /* Releases [refused]. */
+    struct link *head = atomic_load_explicit(&refused, memory_order_relaxed);
+    do
+        copy->next_deferred = head;
+    while (!atomic_compare_exchange_weak(&refused, &head, link));
+    wire_wake();
+    return true;
+}
+
+/* Acquires [refused]. */
+struct link *copy_take_refused(void)
+{
+    return atomic_load_explicit(&refused, memory_order_relaxed) ? atomic_exchange(&refused, NULL)
+                                                                : NULL;
+}
+
+/* Copies a piece from the send buffer to `packed`, or from there to the receive buffer. */
+static void move_packed(const struct link *link, struct piece piece, char *packed)
+{
+    uint64_t from = piece.from % link->bytes, to = from + (piece.to - piece.from);
+    for (uint64_t position, length; from < to; from += length, packed += length) {
+        length = next_run(link, from, to, &position);
+        if (link->sends)
+            buffer_pack(packed, link->buffer, position, length);
+        else
+            buffer_unpack(link->buffer, packed, position, length);
+    }
+}
+
+void copy_pack_piece(const struct link *link, struct piece piece, char *bytes)
+{
+    move_packed(link, piece, bytes);
+}
+
+void copy_deliver_piece(struct link *link, struct piece piece, const void *bytes)
+{
+    if (bytes)
+        move_packed(link, piece, (char *)bytes);
+    else
+        link_fail(link, piece.from / link->bytes, true, MPI_ERR_NO_MEM, "out of memory");
+    end_piece(link, piece, bytes != NULL);
 }
 
 struct link *copy_take_deferred(void)
@@ -177,10 +231,10 @@ void copy_run_deferred(struct link *list)
     }
 }
 
-/* The start of this side's deferred piece, or IDLE. Acquires [piece]. */
+/* The start of this side's piece that another thread is to copy, or IDLE. Acquires [piece]. */
 static uint64_t deferred_piece(const struct link *link)
 {
-    return link->defers_copies
+    return link->defers_copies || link->copy.refused
                ? atomic_load_explicit(&channel_of(link)->copying[link->sends], memory_order_acquire)
                : IDLE;
 }
@@ -207,8 +261,7 @@ static uint64_t carry(struct link *link, uint64_t end)
         return 0;
     }
     link->pieces++;
-    link->copy.from = from;
-    link->copy.to = to;
+    link->copy.claim = (struct piece){from, to, link->sends};
     if (!link->defers_copies || to - from < DEFER_LEAST)
         return finish_piece(link) ? to : 0;
     link->copy.next_deferred = deferred;

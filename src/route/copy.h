@@ -11,12 +11,19 @@
 
 struct link;
 
+/* A run of log positions, counted over all rounds, that one side has claimed. */
+struct piece {
+    uint64_t from, to;
+    uint64_t by_sender;
+};
+
 struct copy {
     struct partix_buffer theirs; /* at our address if `mapped`, else at the peer's */
     struct shm_place place;      /* of the attachment behind `theirs`, if there is one */
     bool mapped;
     bool granted; /* the receiver has started this round */
     bool complete;
+    bool refused;              /* the kernel has stopped allowing this side to copy */
     uint32_t entries;          /* send: in the log */
     struct patience patience;  /* receive: since `logged` was last read */
     uint64_t piece;            /* the most that one claim takes */
@@ -27,7 +34,7 @@ struct copy {
     _Atomic uint32_t *log;     /* in the channel, */
     _Atomic uint64_t *log_end; /* as is this */
     uint64_t expected;         /* send: the claim cursor, if the receiver has not moved it */
-    uint64_t from, to;         /* the log positions of the piece that this side has claimed */
+    struct piece claim;        /* this side's latest */
     struct link *next_deferred;
 };
 
@@ -53,6 +60,13 @@ void copy_clear(const struct link *link);
  * after it has dropped the lock. */
 struct link *copy_take_deferred(void);
 void copy_run_deferred(struct link *list);
+
+/* The links whose claims the kernel has refused to copy, listed by `next_deferred`. Each piece
+ * stays claimed until the receiver's engine delivers it; see core/forward.h. Null `bytes` fail the
+ * round. */
+struct link *copy_take_refused(void);
+void copy_pack_piece(const struct link *link, struct piece piece, char *bytes);
+void copy_deliver_piece(struct link *link, struct piece piece, const void *bytes);
 
 /* Whether the kernel lets this process copy from or to `address` in the peer. */
 bool copy_can_reach(const struct link *link, const void *address);

@@ -7,7 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <ucm/api/ucm.h>
 
 #define TCP_SEGMENT "260k" /* TCP_MESSAGE_MOST and its headers */
 
@@ -60,6 +62,12 @@ static bool ucx_is_at_least(unsigned wanted_minor)
     return major > 1 || minor >= wanted_minor;
 }
 
+static bool has_fast_network(void)
+{
+    return prints(print_context, context,
+                  "* flags ?? !(tcp|self|posix|sysv|xpmem|cma|knem|cuda_*|gdr_copy|rocm_*|ze_*)/*");
+}
+
 static bool shares_memory(void)
 {
     return all_transports || prints(print_context, context, "*@(posix|sysv|xpmem)/memory*");
@@ -92,6 +100,48 @@ static ucs_status_t tune_tcp(ucp_config_t *config)
     return status != UCS_OK ? status : set_for_tcp(config, "TCP_RX_SEG_SIZE", TCP_SEGMENT);
 }
 
+struct unmap_probe {
+    void *page;
+    bool heard;
+};
+
+static void on_unmap(ucm_event_type_t type, ucm_event_t *event, void *state)
+{
+    (void)type;
+    struct unmap_probe *probe = state;
+    if (event->vm_unmapped.address == probe->page)
+        probe->heard = true;
+}
+
+/* A registration cache is right only if UCX hears of each munmap. Open MPI tells UCX that it will
+ * pass those calls on, and then does so only if it uses UCX itself. */
+static bool hears_of_munmap(void)
+{
+    struct unmap_probe probe = {mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                                false};
+    if (probe.page == MAP_FAILED)
+        return false;
+    ucm_set_event_handler(UCM_EVENT_VM_UNMAPPED | UCM_EVENT_FLAG_NO_INSTALL, 0, on_unmap, &probe);
+    munmap(probe.page, 1);
+    ucm_unset_event_handler(UCM_EVENT_VM_UNMAPPED, on_unmap, &probe);
+    return probe.heard;
+}
+
+/* Since UCX 1.15 a context has one cache. Before, InfiniBand's and KNEM's drivers had their own. */
+static ucs_status_t turn_caches_off(ucp_config_t *config)
+{
+    ucs_status_t status = UCS_OK;
+    if (prints(print_config, config, "*UCX_RCACHE_ENABLE=*"))
+        status = ucp_config_modify(config, "RCACHE_ENABLE", "n");
+    if (status != UCS_OK || ucx_is_at_least(15))
+        return status;
+    if (prints(print_context, context, "* @(rc|ud|dc)_*/*"))
+        status = ucp_config_modify(config, "REG_METHODS", "direct");
+    if (status == UCS_OK && prints(print_context, context, "* knem/*"))
+        status = ucp_config_modify(config, "RCACHE", "n");
+    return status;
+}
+
 /* UCX's POSIX segments are files of some MiB, and the kernel kills for a file past the limit. */
 static bool may_make_segments(void)
 {
@@ -115,13 +165,17 @@ static ucs_status_t open_context(bool several_hosts, bool with_segments)
         status = ucp_init(&parameters, config, &context);
     /* UCX warns of a setting for a transport that it lacks, and only a context tells which it has.
      */
-    if (status == UCS_OK && prints(print_context, context, "* tcp/*")) {
-        if (rendezvous_should_put(config, several_hosts))
-            status = ucp_config_modify(config, "RNDV_SCHEME", "put_zcopy");
+    bool has_tcp = status == UCS_OK && prints(print_context, context, "* tcp/*");
+    bool deaf = status == UCS_OK && !hears_of_munmap();
+    if (deaf)
+        status = turn_caches_off(config);
+    if (status == UCS_OK && has_tcp)
+        status = tune_tcp(config);
+    if (status == UCS_OK && has_tcp && rendezvous_should_put(config, several_hosts))
+        status = ucp_config_modify(config, "RNDV_SCHEME", "put_zcopy");
+    if (has_tcp || deaf) {
         ucp_cleanup(context);
         context = NULL;
-        if (status == UCS_OK)
-            status = tune_tcp(config);
         if (status == UCS_OK)
             status = ucp_init(&parameters, config, &context);
     }
@@ -154,6 +208,7 @@ ucs_status_t ucx_open(bool several_hosts, ucp_worker_h *worker, struct ucx_trait
     traits->moves_cuda =
         (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) && ucx_is_at_least(19);
     traits->unsignalled = prints(print_context, context, "* @(srd|ugni_*)/*");
+    traits->fast_network = has_fast_network();
     traits->shares_memory = shares_memory();
     return UCS_OK;
 }

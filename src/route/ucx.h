@@ -11,6 +11,7 @@
 
 struct ucx_traits {
     bool shares_memory; /* the settings allow that */
+    bool fast_network;  /* it has a transport between hosts other than TCP */
     bool unsignalled;   /* a transport's messages never signal the worker's descriptor */
     bool moves_cuda;    /* it can send from and receive into device memory */
 };

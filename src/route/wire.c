@@ -2,6 +2,8 @@
 #include "route/wire.h"
 
 #include "base/clock.h"
+#include "base/collective.h"
+#include "base/host.h"
 #include "base/settings.h"
 #include "base/util.h"
 
@@ -11,7 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define LETTERS_PER_PEER 256 /* UCX keeps some KiB for each that it cannot send at once */
@@ -25,13 +26,12 @@ static struct letters inbox = TAILQ_HEAD_INITIALIZER(inbox);
 static struct letters early = TAILQ_HEAD_INITIALIZER(early);
 static struct letters due = TAILQ_HEAD_INITIALIZER(due); /* to be sent outside UCX's callbacks */
 
-/* What each rank tells all others. Process ids mean the same to ranks with equal `host`. */
+/* What each rank tells all others. */
 struct card {
-    struct {
-        char boot_id[40];
-        uint64_t pid_namespace, net_namespace, user;
-    } host;
-    int32_t pid, address_size, shares_memory, unused;
+    struct host_id host;
+    int32_t pid, address_size;
+    bool shares_memory, fast_network;
+    bool mpi_is_faster; /* than TCP */
 };
 
 void wire_die(const char *format, ...)
@@ -257,6 +257,11 @@ bool wire_progress(void)
     return events != 0;
 }
 
+void wire_wake(void)
+{
+    ucp_worker_signal(wire.worker);
+}
+
 bool wire_arm(void)
 {
     int mode = enter_ucx();
@@ -295,17 +300,12 @@ bool wire_open(bool several_hosts, char *cause, size_t size)
 
 static struct card own_card(size_t address_size)
 {
-    struct card card = {.host.user = geteuid(), .pid = getpid(), .address_size = (int)address_size};
-    struct stat pids, net;
-    FILE *boot = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (boot && fgets(card.host.boot_id, sizeof card.host.boot_id, boot) &&
-        stat("/proc/self/ns/pid", &pids) == 0 && stat("/proc/self/ns/net", &net) == 0) {
-        card.host.pid_namespace = pids.st_ino;
-        card.host.net_namespace = net.st_ino;
-        card.shares_memory = wire.traits.shares_memory;
-    }
-    if (boot)
-        (void)fclose(boot);
+    struct card card = {
+        .host = host_identify(), .pid = getpid(), .address_size = (int)address_size};
+    card.shares_memory = wire.traits.shares_memory && card.host.pid_namespace;
+    card.fast_network = wire.traits.fast_network;
+    card.mpi_is_faster = settings.tcp_pairs == TCP_PAIRS_LIBRARY ||
+                         (settings.tcp_pairs == TCP_PAIRS_AUTO && host_has_fabric());
     return card;
 }
 
@@ -319,9 +319,9 @@ bool wire_connect(MPI_Comm world)
     struct card own = own_card(worker.address_length);
 
     /* Every rank's record is a card and room for the longest address. */
-    int longest;
-    PMPI_Allreduce(&own.address_size, &longest, 1, MPI_INT, MPI_MAX, world);
-    size_t record = sizeof own + round_up((uint64_t)longest, 8);
+    int64_t minus_longest = -own.address_size;
+    collective_least(&minus_longest, 1, world);
+    size_t record = sizeof own + round_up((uint64_t)-minus_longest, 8);
     addresses = calloc((size_t)ranks, record);
     wire.peers = calloc((size_t)ranks, sizeof *wire.peers);
     ready = ready && addresses && wire.peers;
@@ -332,18 +332,21 @@ bool wire_connect(MPI_Comm world)
     }
     if (worker.address)
         ucp_worker_release_address(wire.worker, worker.address);
-    bool all_ready = ready;
-    PMPI_Allreduce(MPI_IN_PLACE, &all_ready, 1, MPI_C_BOOL, MPI_LAND, world);
+    int64_t all_ready = ready;
+    collective_least(&all_ready, 1, world);
     if (!ready || !all_ready)
         return false;
 
-    PMPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, addresses, (int)record, MPI_BYTE, world);
+    collective_gather(addresses, record, world);
     for (int rank = 0; rank < ranks; rank++) {
         const struct card *card = (const void *)(addresses + (size_t)rank * record);
         wire.peers[rank].address = (const char *)(card + 1);
         wire.peers[rank].pid = card->pid;
         wire.peers[rank].near = own.shares_memory && card->shares_memory &&
                                 memcmp(&card->host, &own.host, sizeof own.host) == 0;
+        wire.peers[rank].mpi_is_faster = host_is_remote(&own.host, &card->host) &&
+                                         !(own.fast_network && card->fast_network) &&
+                                         (own.mpi_is_faster || card->mpi_is_faster);
     }
     return true;
 }

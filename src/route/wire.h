@@ -48,6 +48,10 @@ struct peer {
 
     bool tcp;  /* messages travel by TCP; known once there is an endpoint */
     bool near; /* shared memory is possible, and UCX's settings allow it */
+
+    /* UCX has only TCP to the peer, and the MPI library has a faster network. Both ranks have the
+     * same value, which never changes. */
+    bool mpi_is_faster;
 };
 
 struct wire {
@@ -78,6 +82,9 @@ void wire_drain(MPI_Comm world);
 void wire_close(void);
 
 void wire_listen(enum wire_channel channel, ucp_am_recv_callback_t handler);
+
+/* Wakes the progress thread if it sleeps on UCX's descriptor. Needs no lock. */
+void wire_wake(void);
 
 void wire_add_link(int peer);
 void wire_remove_link(int peer);

@@ -2,6 +2,7 @@
 /* Errors keep their class and text, and reach the right handler. */
 #include <string.h>
 
+#include "support/library.h"
 #include "support/test.h"
 
 static int handled;
@@ -117,7 +118,7 @@ static void children_of_unknown_parents(void)
     MPI_Comm parent;
     MPI_Comm child;
     MPI_Group group;
-    CHECK_OK(PMPI_Comm_dup(MPI_COMM_WORLD, &parent));
+    CHECK_OK(UNWRAPPED(PMPI_Comm_dup)(MPI_COMM_WORLD, &parent));
     CHECK_OK(MPI_Comm_dup(parent, &child));
     check_unknown(child);
     CHECK_OK(MPI_Comm_split(parent, 0, 0, &child));
@@ -133,7 +134,7 @@ static void one_unknown_side_makes_both_unknown(void)
 {
     MPI_Comm local;
     MPI_Comm inter;
-    CHECK_OK((test_rank == 0 ? PMPI_Comm_dup : MPI_Comm_dup)(MPI_COMM_SELF, &local));
+    CHECK_OK((test_rank == 0 ? UNWRAPPED(PMPI_Comm_dup) : MPI_Comm_dup)(MPI_COMM_SELF, &local));
     CHECK_OK(MPI_Intercomm_create(local, 0, MPI_COMM_WORLD, 1 - test_rank, 0, &inter));
     check_unknown(inter);
     CHECK_OK(MPI_Comm_free(&local));

@@ -2,6 +2,7 @@
 /* The ways in which partix starts and stops. The argument names one. */
 #include <string.h>
 
+#include "support/library.h"
 #include "support/test.h"
 
 static int sent;
@@ -70,7 +71,7 @@ static void missed(void)
 int main(int argc, char **argv)
 {
     bool miss = argc == 2 && strcmp(argv[1], "missed") == 0;
-    CHECK_OK((miss ? PMPI_Init : MPI_Init)(&argc, &argv));
+    CHECK_OK((miss ? UNWRAPPED(PMPI_Init) : MPI_Init)(&argc, &argv));
     CHECK_OK(MPI_Comm_rank(MPI_COMM_WORLD, &test_rank));
     CHECK_OK(MPI_Comm_size(MPI_COMM_WORLD, &test_size));
     (miss ? missed : wrapped)();

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Cases that need a process of their own: how MPI starts and ends, and a GPU that fails. */
 #include "rig.h"
+#include "support/library.h"
 
 #include <string.h>
 
@@ -100,7 +101,7 @@ int main(int argc, char **argv)
     CHECK_MSG(argc == 2, "usage: enqueue-endings finalize|restart|funneled|fault");
     if (strcmp(argv[1], "restart") == 0) {
         int provided;
-        CHECK_OK(PMPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided));
+        CHECK_OK(UNWRAPPED(PMPI_Init_thread)(&argc, &argv, MPI_THREAD_MULTIPLE, &provided));
         CHECK_OK(MPI_Comm_rank(MPI_COMM_WORLD, &test_rank));
         CHECK_OK(MPI_Comm_size(MPI_COMM_WORLD, &test_size));
         restart();

@@ -94,6 +94,7 @@ leftovers = {'name': 'faults-leftovers', 'sources': files('leftovers.c')}
 mpi_tests += [
   forks + {'routes': each_route},
   forks + {'routes': ['mapped'], 'apis': ['standard']},
+  {'name': 'faults-shared-memory', 'sources': files('shared_memory.c'), 'ranks': 1},
   leftovers + {'routes': each_route, 'variants': {'sender-first': '0'}},
   leftovers + {'routes': ['auto', 'mapped', 'tcp'], 'apis': ['standard'],
                'variants': {'receiver-first': '1'}},

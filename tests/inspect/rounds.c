@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Rounds for reports.py to find in a trace or a route report. */
+#include "support/library.h"
 #include "support/side.h"
 
 #include <string.h>
@@ -133,7 +134,7 @@ static void one_long_partition(void)
 /* partix misses MPI_Init, and then runs three times, each with another tag. */
 static int restarted(void)
 {
-    CHECK_OK(PMPI_Init(NULL, NULL));
+    CHECK_OK(UNWRAPPED(PMPI_Init)(NULL, NULL));
     CHECK_OK(MPI_Comm_rank(MPI_COMM_WORLD, &test_rank));
     CHECK_OK(MPI_Comm_size(MPI_COMM_WORLD, &test_size));
     for (int tag = 1; tag <= 3; tag++) {

@@ -18,8 +18,6 @@ refuses() {
 for partix in "$core" "$standard"; do
     for fake in "$foreign" "$older"; do
         refuses "$partix:$fake"
-        refuses "$fake:$partix"
-        refuses "$fake" "$partix"
     done
     refuses "$partix" "$foreign"
     refuses "$partix" "$newer"
@@ -27,6 +25,12 @@ for partix in "$core" "$standard"; do
     # An older library of the same family does no harm behind the real one.
     exits 0 "${launcher[@]}" -n 1 env "LD_PRELOAD=$partix" "$starter" "$older"
     says ^started
+done
+
+# An MPI library that comes first takes every MPI_ call, but not the MPIX_ calls.
+for fake in "$foreign" "$older"; do
+    refuses "$fake:$core"
+    refuses "$fake" "$core"
 done
 
 if ((unwrapped)); then

@@ -6,17 +6,19 @@
 #include <unistd.h>
 
 #include "support/interpose.h"
-#include <partix.h>
+#include <partix-mpi.h>
 
 static bool served;
 
-int MPIX_Precv_init(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int source,
-                    int tag, MPI_Comm comm, MPI_Info info, MPIX_Request *request)
+int PMPI_Precv_init(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int source,
+                    int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request)
 {
-    served = true;
-    return NEXT(MPIX_Precv_init)(buf, partitions, count, datatype, source, tag, comm, info,
-                                 request);
+    int code =
+        NEXT(PMPI_Precv_init)(buf, partitions, count, datatype, source, tag, comm, info, request);
+    served = served || (code == MPI_SUCCESS && NEXT(partix_request_from_mpi)(*request));
+    return code;
 }
+__typeof__(PMPI_Precv_init) MPI_Precv_init __attribute__((alias("PMPI_Precv_init")));
 
 static void judge(int status, void *unused)
 {

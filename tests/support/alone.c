@@ -1,20 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "support/alone.h"
 
+#include "support/library.h"
 #include "support/test.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 
 void alone_begin(void)
 {
-    /* libpartix-mpi wraps the profiling name too. */
-    int (*init)(int *, char ***);
-    Dl_info library;
-    CHECK(dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_version"), &library));
-    *(void **)&init = dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "PMPI_Init");
-    CHECK(init);
-    CHECK_OK(init(NULL, NULL));
+    CHECK_OK(UNWRAPPED(PMPI_Init)(NULL, NULL));
     CHECK_OK(MPI_Comm_rank(MPI_COMM_WORLD, &test_rank));
     CHECK_OK(MPI_Comm_size(MPI_COMM_WORLD, &test_size));
     CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "enqueue/handle.h"
+
+#include "base/error.h"
+#include "enqueue/helper.h"
+
+static struct message *own(const struct partix_request *request)
+{
+    return CONTAINER_OF(request, struct message, front);
+}
+
+const char *message_obstacle(const struct message *message, const struct queue *queue)
+{
+    if (message->office->closed)
+        return "partix has stopped since the operation was enqueued";
+    if (message->replays != (queue && queue->replays))
+        return message->replays ? "the operation is in a graph, so its wait must be in one too"
+                                : "the operation is not in a graph, so its wait cannot be in one";
+    return queue && queue->office != message->office ? "the operation is on another device" : NULL;
+}
+
+static const char *obstacle(const struct partix_request *request)
+{
+    return message_obstacle(own(request), NULL);
+}
+
+/* The handle is nulled when the message completes. */
+static bool pending(struct partix_request *request)
+{
+    (void)request;
+    return true;
+}
+
+static bool done(struct partix_request *request)
+{
+    return helper_poll(own(request));
+}
+
+/* Request_get_status may come here many times, and the program may write the buffer in between. */
+static int deliver_once(struct message *message)
+{
+    int error = queue_deliver(message);
+    if (!error)
+        partix_store(&message->envelope->arrived, 0);
+    return error;
+}
+
+/* The MPI library has already given an error of the transfer to the handler. */
+static int result(const char *call, struct partix_request *request, MPI_Status *status)
+{
+    struct message *message = own(request);
+    int error = message->fault ? message->fault : deliver_once(message);
+    if (!error) {
+        if (status != MPI_STATUS_IGNORE)
+            *status = message->status;
+        return message->status.MPI_ERROR;
+    }
+    struct failure failure;
+    device_failure(&failure, "complete the operation", error);
+    int code = error_code(failure.error_class, call, "%s", failure.cause);
+    if (status != MPI_STATUS_IGNORE)
+        status->MPI_ERROR = code;
+    return comm_raise(request->comm, code);
+}
+
+static void finish(struct partix_request **handle)
+{
+    helper_drop(own(*handle), HELD_BY_HANDLE);
+    *handle = NULL;
+}
+
+static bool start(struct partix_request *request)
+{
+    (void)request;
+    return false;
+}
+
+static const char *free_message(struct partix_request *request)
+{
+    struct message *message = own(request);
+    if (message->staging && !message->sends && !message->office->closed) {
+        /* A message that has arrived can be delivered now. */
+        if (message->replays || !helper_poll(message) || message->fault || deliver_once(message))
+            return "a receive into device memory needs a wait to deliver it";
+    }
+    finish(&request);
+    return NULL;
+}
+
+static const struct request_ops message_ops = {.obstacle = obstacle,
+                                               .pending = pending,
+                                               .done = done,
+                                               .result = result,
+                                               .result_raises = true,
+                                               .finish = finish,
+                                               .start = start,
+                                               .free = free_message};
+
+struct partix_request *handle_of(struct message *message)
+{
+    message->front.kind = REQUEST_MESSAGE;
+    message->front.ops = &message_ops;
+    atomic_store_explicit(&message->front.active, true, memory_order_relaxed);
+    return &message->front;
+}
