@@ -17,6 +17,10 @@
 enum { GROUP_TAG = 28792, MOST_RANKS_COUNTED = 3000, STAGGERED_RANKS = 10, TICKS_APART = 5 };
 #define TICK_NS 100000000
 
+/* The MPI library spins in the call. With more ranks than cores, each wake-up of the timer lets the
+ * scheduler run another rank, which makes the call three times as fast. */
+enum { SHORT_TICKS = 2000, SHORT_TICK_NS = 100000 };
+
 static sem_t joined;
 static uint64_t ticks_allowed;
 static int own_rank;
@@ -25,10 +29,10 @@ static int own_rank;
 static void *await_others(void *unused)
 {
     (void)unused;
-    for (uint64_t tick = 0; tick < ticks_allowed; tick++) {
+    for (uint64_t tick = 0; tick < SHORT_TICKS + ticks_allowed; tick++) {
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += TICK_NS;
+        until.tv_nsec += tick < SHORT_TICKS ? SHORT_TICK_NS : TICK_NS;
         until.tv_sec += until.tv_nsec / 1000000000;
         until.tv_nsec %= 1000000000;
         if (sem_timedwait(&joined, &until) == 0)

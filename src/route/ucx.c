@@ -166,19 +166,19 @@ static ucs_status_t open_context(bool several_hosts, bool with_segments)
     /* UCX warns of a setting for a transport that it lacks, and only a context tells which it has.
      */
     bool has_tcp = status == UCS_OK && prints(print_context, context, "* tcp/*");
-    bool deaf = status == UCS_OK && !hears_of_munmap();
-    if (deaf)
+    if (status == UCS_OK && !hears_of_munmap())
         status = turn_caches_off(config);
     if (status == UCS_OK && has_tcp)
         status = tune_tcp(config);
     if (status == UCS_OK && has_tcp && rendezvous_should_put(config, several_hosts))
         status = ucp_config_modify(config, "RNDV_SCHEME", "put_zcopy");
-    if (has_tcp || deaf) {
-        ucp_cleanup(context);
-        context = NULL;
-        if (status == UCS_OK)
-            status = ucp_init(&parameters, config, &context);
-    }
+    /* Shared memory carries only control messages. UCX would clear 4 MiB of buffers for them; one
+     * chunk need only fill its queue, which has 64 places in 1.13 and up to 256 later. */
+    if (status == UCS_OK && prints(print_context, context, "* posix/*"))
+        status = ucp_config_modify(config, "MM_RX_BUFS_GROW", ucx_is_at_least(14) ? "288" : "96");
+    ucx_close(NULL);
+    if (status == UCS_OK)
+        status = ucp_init(&parameters, config, &context);
     ucp_config_release(config);
     return status;
 }

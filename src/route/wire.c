@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "base/util.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -29,7 +30,7 @@ static struct letters due = TAILQ_HEAD_INITIALIZER(due); /* to be sent outside U
 /* What each rank tells all others. */
 struct card {
     struct host_id host;
-    int32_t pid, address_size;
+    int32_t pid, address_size; /* the address follows, and then one without shared memory */
     bool shares_memory, fast_network;
     bool mpi_is_faster; /* than TCP */
 };
@@ -218,6 +219,17 @@ static inline void leave_ucx(int mode)
         wire.heed_captures(mode);
 }
 
+/* UCX opens a peer's shared memory through /proc, which a process can forbid at any time. */
+static const ucp_address_t *address_of(const struct peer *peer)
+{
+    char path[32];
+    (void)snprintf(path, sizeof path, "/proc/%d/fd", peer->pid);
+    bool shut =
+        peer->near && peer != &wire.peers[wire.rank] && access(path, X_OK) != 0 && errno == EACCES;
+    const struct card *card = (const struct card *)(const void *)peer->address - 1;
+    return (const ucp_address_t *)(peer->address + (shut ? card->address_size : 0));
+}
+
 ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *header,
                            size_t header_size, const void *data, size_t size,
                            const ucp_request_param_t *parameters)
@@ -225,7 +237,7 @@ ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *head
     struct peer *to = &wire.peers[peer];
     if (UNLIKELY(!to->endpoint)) {
         ucp_ep_params_t endpoint = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
-                                    .address = (const ucp_address_t *)to->address};
+                                    .address = address_of(to)};
         ucs_status_t status = ucp_ep_create(wire.worker, &endpoint, &to->endpoint);
         if (status != UCS_OK)
             return UCS_STATUS_PTR(status);
@@ -315,23 +327,29 @@ bool wire_connect(MPI_Comm world)
     PMPI_Comm_rank(world, &wire.rank);
     PMPI_Comm_size(world, &ranks);
     ucp_worker_attr_t worker = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS};
-    bool ready = ucp_worker_query(wire.worker, &worker) == UCS_OK;
+    ucp_worker_attr_t network = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS |
+                                               UCP_WORKER_ATTR_FIELD_ADDRESS_FLAGS,
+                                 .address_flags = UCP_WORKER_ADDRESS_FLAG_NET_ONLY};
+    bool ready = ucp_worker_query(wire.worker, &worker) == UCS_OK &&
+                 ucp_worker_query(wire.worker, &network) == UCS_OK;
     struct card own = own_card(worker.address_length);
 
-    /* Every rank's record is a card and room for the longest address. */
-    int64_t minus_longest = -own.address_size;
+    /* Every rank's record is a card and room for the longest addresses. */
+    int64_t minus_longest = -(int64_t)(worker.address_length + network.address_length);
     collective_least(&minus_longest, 1, world);
     size_t record = sizeof own + round_up((uint64_t)-minus_longest, 8);
     addresses = calloc((size_t)ranks, record);
     wire.peers = calloc((size_t)ranks, sizeof *wire.peers);
     ready = ready && addresses && wire.peers;
     if (ready) {
-        memcpy(addresses + (size_t)wire.rank * record, &own, sizeof own);
-        memcpy(addresses + (size_t)wire.rank * record + sizeof own, worker.address,
-               worker.address_length);
+        char *end = mempcpy(addresses + (size_t)wire.rank * record, &own, sizeof own);
+        end = mempcpy(end, worker.address, worker.address_length);
+        memcpy(end, network.address, network.address_length);
     }
     if (worker.address)
         ucp_worker_release_address(wire.worker, worker.address);
+    if (network.address)
+        ucp_worker_release_address(wire.worker, network.address);
     int64_t all_ready = ready;
     collective_least(&all_ready, 1, world);
     if (!ready || !all_ready)
