@@ -52,9 +52,9 @@ typedef struct CUstream_st *partix_stream;
 PARTIX_API int MPIX_Init(void);
 PARTIX_API int MPIX_Finalize(void);
 
-/* Memory that ranks on one host copy to and from directly. What a forked child writes there
- * stays its own, but it may see the parent's later writes. Under 4 KiB, or with hints, this is
- * MPI_Alloc_mem. MPIX_Free_mem also takes what MPI_Alloc_mem returned. */
+/* Memory that ranks on one host copy to and from directly. A forked child gets a copy.
+ * Under 4 KiB, or with hints for the MPI library, this is MPI_Alloc_mem. MPIX_Free_mem also takes
+ * what MPI_Alloc_mem returned. */
 PARTIX_API int MPIX_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr);
 PARTIX_API int MPIX_Free_mem(void *base);
 

@@ -47,11 +47,15 @@ endif
 # Without shared libraries, what only the archives need is not private.
 static_flags = [keep_static['partix'], '-pthread', '-ldl']
 pkgconfig = import('pkgconfig')
+# The MPI library's own pkg-config file is not for the standard ABI.
+abi = get_option('mpi_abi')
+abi_cflags = abi ? ['-DMPI_ABI', '-I' + mpi.get_variable('includedir')] : []
+abi_libs = abi ? ['-L' + mpi.get_variable('libdir'), '-lmpi_abi'] : []
 pkgconfig.generate(
   name: 'partix', description: 'MPI-4 partitioned communication for CPU threads and CUDA kernels',
-  libraries: ['-L${libdir}', '-lpartix', want_shared ? [] : static_flags],
-  libraries_private: static_flags,
-  requires: [get_option('mpi')] + (want_shared ? [] : ['ucx']), requires_private: 'ucx')
+  libraries: ['-L${libdir}', '-lpartix', want_shared ? [] : static_flags, abi_libs],
+  libraries_private: static_flags, extra_cflags: abi_cflags,
+  requires: (abi ? [] : [get_option('mpi')]) + (want_shared ? [] : ['ucx']), requires_private: 'ucx')
 pkgconfig.generate(
   name: 'partix-mpi', description: 'MPI-4 partitioned communication on partix, by its standard names',
   libraries: ['-L${libdir}', want_shared ? keep_shared.format('-lpartix-mpi')

@@ -8,13 +8,25 @@
 #include "gpu.h"
 #include "job.h"
 
+/* An MPI library ignores the key. */
+static void *allocate_shared(size_t bytes, enum method method)
+{
+    void *buffer = NULL;
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "partix_alloc_mem", "shared");
+    calls_of(method)->Alloc_mem((MPI_Aint)bytes, info, &buffer);
+    MPI_Info_free(&info);
+    return buffer;
+}
+
 unsigned char *payload_allocate(size_t bytes, enum method method)
 {
     void *buffer = NULL;
     if (options.memory == MEMORY_MALLOC)
         buffer = malloc(bytes);
     else if (options.memory == MEMORY_ALLOC_MEM)
-        calls_of(method)->Alloc_mem((MPI_Aint)bytes, MPI_INFO_NULL, &buffer);
+        buffer = allocate_shared(bytes, method);
     else
         buffer = gpu_allocate(bytes, options.memory == MEMORY_PINNED);
     if (!buffer)

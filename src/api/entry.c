@@ -29,7 +29,12 @@ static struct entries entries;
 static void bind_once(void);
 
 /* Acquires [entries]. */
-#define ENTRY(member) __atomic_load_n(&entries.member, __ATOMIC_ACQUIRE)
+static inline void *load_entry(void *entry)
+{
+    return __atomic_load_n((void **)entry, __ATOMIC_ACQUIRE);
+}
+
+#define ENTRY(member) ((__typeof__(entries.member))load_entry(&entries.member))
 
 #define DEFINE_NAME(symbol, member, parameters, arguments)                                         \
     PARTIX_API int symbol parameters                                                               \

@@ -91,6 +91,8 @@ static int check_enqueue(const char *call, struct partix_request *request, bool 
 {
     if (!request)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
+    if (request->kind == REQUEST_MESSAGE)
+        return refuse_message(call, request);
     if (!request->trigger || !request->trigger->kernel_view)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST,
                          "the request has no Prequest for a GPU; call MPIX_Prequest_create first, "

@@ -81,7 +81,7 @@ static void warn_once_of_tcp(const struct request_spec *spec)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
     if (spec->rank != MPI_PROC_NULL && wire.peers[spec->world_rank].mpi_is_faster &&
-        !atomic_flag_test_and_set(&warned))
+        !atomic_flag_test_and_set_explicit(&warned, memory_order_relaxed))
         (void)fprintf(stderr,
                       "partix: warning: rank %d reaches rank %d by TCP, since UCX cannot use the "
                       "hosts' fast network\n",

@@ -83,9 +83,14 @@ static struct successors find_successors(void *(*find_next)(const char *), const
 }
 
 /* Releases [entries]. */
+static void store_entry(void *entry, void *function)
+{
+    __atomic_store_n((void **)entry, function, __ATOMIC_RELEASE);
+}
+
 #define PUBLISH(entries, name, mpi, pmpi)                                                          \
-    __atomic_store_n(&(entries)->by_mpi_name.name, mpi, __ATOMIC_RELEASE);                         \
-    __atomic_store_n(&(entries)->by_pmpi_name.name, pmpi, __ATOMIC_RELEASE)
+    store_entry(&(entries)->by_mpi_name.name, mpi);                                                \
+    store_entry(&(entries)->by_pmpi_name.name, pmpi)
 
 /* Where each name leads once partix has taken its call over. */
 static struct entries wrapped;

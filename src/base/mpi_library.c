@@ -14,7 +14,10 @@
 #define TEXT(macro) QUOTE(macro)
 
 /* Libraries with one binary interface go by many names, but all define what its mpi.h refers to. */
-#if defined(OPEN_MPI)
+#if defined(MPI_ABI_VERSION) && MPI_ABI_VERSION > 0
+#define STANDARD_ABI MPI_ABI_VERSION
+const char mpi_library_built_for[] = "the standard ABI of MPI " TEXT(MPI_VERSION);
+#elif defined(OPEN_MPI)
 #define FAMILY_SYMBOL "ompi_mpi_comm_world"
 const char mpi_library_built_for[] = "Open MPI " TEXT(OMPI_MAJOR_VERSION) "." TEXT(
     OMPI_MINOR_VERSION) "." TEXT(OMPI_RELEASE_VERSION);
@@ -76,11 +79,22 @@ const struct mpi_library *mpi_library_in_use(void)
     return &in_use;
 }
 
+/* Whether the library has the binary interface that partix was built for. */
+static bool is_of_family(const struct mpi_library *library)
+{
+#ifdef STANDARD_ABI
+    __typeof__(&PMPI_Abi_get_version) get_abi = dlsym(library->handle, "PMPI_Abi_get_version");
+    int major = 0, minor;
+    return get_abi && get_abi(&major, &minor) == MPI_SUCCESS && major == STANDARD_ABI;
+#else
+    return dlsym(library->handle, FAMILY_SYMBOL) != NULL;
+#endif
+}
+
 /* An older library lacks calls or fixes that the build counts on. */
 static bool serves(const struct mpi_library *library)
 {
-    return dlsym(library->handle, FAMILY_SYMBOL) &&
-           library->standard >= MPI_VERSION * 100 + MPI_SUBVERSION;
+    return is_of_family(library) && library->standard >= MPI_VERSION * 100 + MPI_SUBVERSION;
 }
 
 struct search {
@@ -107,8 +121,7 @@ static bool is_idle(const char *path, char *cause, size_t size)
         return true;
     void *function = dlsym(handle, "PMPI_Get_library_version");
     struct mpi_library other = function ? describe(function) : (struct mpi_library){0};
-    bool idle =
-        !other.handle || (dlsym(other.handle, FAMILY_SYMBOL) && other.standard <= in_use.standard);
+    bool idle = !other.handle || (is_of_family(&other) && other.standard <= in_use.standard);
     if (!idle)
         (void)snprintf(cause, size,
                        "built for %s, but the program has loaded %s (%s) beside %s (%s). " ADVICE,

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/util.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -75,7 +74,7 @@ void ring_add(struct event event)
     if (slot->subject)
         ring_release(slot->subject);
     *slot = event;
-    /* If the process dies here, the slot is not among the events that are kept. */
-    atomic_signal_fence(memory_order_release);
+    /* The process may die at any point, so the slot is counted only once it is written. */
+    __asm__ volatile("" : : : "memory");
     ring->added++;
 }

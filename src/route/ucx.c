@@ -11,6 +11,9 @@
 #include <sys/resource.h>
 #include <ucm/api/ucm.h>
 
+#define asm __asm__ /* UCX's header is written in GNU C */
+#include <ucs/debug/log_def.h>
+
 #define TCP_SEGMENT "260k" /* TCP_MESSAGE_MOST and its headers */
 
 static ucp_context_h context;
@@ -53,6 +56,25 @@ static bool prints(void (*print)(void *, FILE *), void *subject, const char *pat
 bool ucx_goes_by_tcp(ucp_ep_h endpoint)
 {
     return prints(print_endpoint, endpoint, "*lane*:tcp/* am?( *)");
+}
+
+static _Thread_local bool muted;
+
+static ucs_log_func_rc_t filter_log(const char *file, unsigned line, const char *function,
+                                    ucs_log_level_t level, const ucs_log_component_config_t *part,
+                                    const char *format, va_list arguments)
+{
+    (void)file, (void)line, (void)function, (void)part, (void)format, (void)arguments;
+    return muted && level == UCS_LOG_LEVEL_ERROR ? UCS_LOG_FUNC_RC_STOP : UCS_LOG_FUNC_RC_CONTINUE;
+}
+
+void ucx_mute(bool mute)
+{
+    muted = mute;
+    if (mute)
+        ucs_log_push_handler(filter_log);
+    else
+        ucs_log_pop_handler();
 }
 
 static bool ucx_is_at_least(unsigned wanted_minor)
@@ -127,12 +149,10 @@ static bool hears_of_munmap(void)
     return probe.heard;
 }
 
-/* Since UCX 1.15 a context has one cache. Before, InfiniBand's and KNEM's drivers had their own. */
+/* A context has one cache. Before UCX 1.15, InfiniBand's and KNEM's drivers had their own too. */
 static ucs_status_t turn_caches_off(ucp_config_t *config)
 {
-    ucs_status_t status = UCS_OK;
-    if (prints(print_config, config, "*UCX_RCACHE_ENABLE=*"))
-        status = ucp_config_modify(config, "RCACHE_ENABLE", "n");
+    ucs_status_t status = ucp_config_modify(config, "RCACHE_ENABLE", "n");
     if (status != UCS_OK || ucx_is_at_least(15))
         return status;
     if (prints(print_context, context, "* @(rc|ud|dc)_*/*"))

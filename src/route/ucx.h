@@ -22,4 +22,7 @@ void ucx_close(ucp_worker_h worker);
 
 bool ucx_goes_by_tcp(ucp_ep_h endpoint);
 
+/* Keeps UCX from printing the errors of this thread, until the call with false. */
+void ucx_mute(bool mute);
+
 #endif

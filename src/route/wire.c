@@ -7,7 +7,6 @@
 #include "base/settings.h"
 #include "base/util.h"
 
-#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -219,15 +218,26 @@ static inline void leave_ucx(int mode)
         wire.heed_captures(mode);
 }
 
-/* UCX opens a peer's shared memory through /proc, which a process can forbid at any time. */
-static const ucp_address_t *address_of(const struct peer *peer)
+static ucs_status_t connect_at(struct peer *peer, const char *address)
 {
-    char path[32];
-    (void)snprintf(path, sizeof path, "/proc/%d/fd", peer->pid);
-    bool shut =
-        peer->near && peer != &wire.peers[wire.rank] && access(path, X_OK) != 0 && errno == EACCES;
+    ucp_ep_params_t parameters = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+                                  .address = (const ucp_address_t *)address};
+    return ucp_ep_create(wire.worker, &parameters, &peer->endpoint);
+}
+
+/* UCX opens a peer's shared memory through /proc, which a process can forbid at any time. The
+ * network is then the only way. The failed attempt has to be made even if its result is known: UCX
+ * numbers attempts, and aborts if the two sides' endpoints of one number use different transports.
+ */
+static ucs_status_t connect_to(struct peer *peer)
+{
+    if (!peer->near)
+        return connect_at(peer, peer->address);
+    ucx_mute(true);
+    ucs_status_t status = connect_at(peer, peer->address);
+    ucx_mute(false);
     const struct card *card = (const struct card *)(const void *)peer->address - 1;
-    return (const ucp_address_t *)(peer->address + (shut ? card->address_size : 0));
+    return status == UCS_OK ? status : connect_at(peer, peer->address + card->address_size);
 }
 
 ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *header,
@@ -236,9 +246,7 @@ ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *head
 {
     struct peer *to = &wire.peers[peer];
     if (UNLIKELY(!to->endpoint)) {
-        ucp_ep_params_t endpoint = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
-                                    .address = address_of(to)};
-        ucs_status_t status = ucp_ep_create(wire.worker, &endpoint, &to->endpoint);
+        ucs_status_t status = connect_to(to);
         if (status != UCS_OK)
             return UCS_STATUS_PTR(status);
         to->tcp = ucx_goes_by_tcp(to->endpoint);

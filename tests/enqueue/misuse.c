@@ -84,9 +84,12 @@ void bad_requests(void)
     CHECK_ERROR(MPIX_Request_free(twice), MPI_ERR_REQUEST, "needs a wait");
     CHECK_ERROR(MPIX_Start(twice), MPI_ERR_REQUEST, "enqueued message");
     CHECK_ERROR(MPIX_Startall(2, twice), MPI_ERR_REQUEST, "MPIX_Startall: ");
-    CHECK_ERROR(MPIX_Test(twice, &flag, MPI_STATUS_IGNORE), MPI_ERR_REQUEST, "enqueued message");
-    CHECK_ERROR(MPIX_Waitany(2, twice, &flag, MPI_STATUS_IGNORE), MPI_ERR_REQUEST,
-                "enqueued message");
+    CHECK_OK(MPIX_Test(twice, &flag, MPI_STATUS_IGNORE));
+    CHECK(!flag && twice[0]);
+    CHECK_ERROR(MPIX_Waitany(2, twice, &flag, MPI_STATUS_IGNORE), MPI_ERR_REQUEST, "twice");
+    CHECK_ERROR(MPIX_Cancel(twice), MPI_ERR_REQUEST, "enqueued message");
+    CHECK_ERROR(MPIX_Pbuf_prepare(twice[0]), MPI_ERR_REQUEST, "enqueued message");
+    CHECK_ERROR(MPIX_Pstart_enqueue(1, twice, stream), MPI_ERR_REQUEST, "enqueued message");
     CHECK_ERROR(MPIX_Pready(0, twice[0]), MPI_ERR_REQUEST, "enqueued message");
     CHECK_ERROR(MPIX_Pready_range(0, 0, twice), MPI_ERR_REQUEST, "enqueued message");
     CHECK_ERROR(MPIX_Parrived(twice, 0, &flag), MPI_ERR_REQUEST, "enqueued message");
@@ -95,7 +98,9 @@ void bad_requests(void)
     CHECK_ERROR(MPIX_Prequest_create(twice[0], &prequest), MPI_ERR_REQUEST, "enqueued message");
     CHECK_ERROR(MPIX_Pready_enqueue(0, 0, twice[0], stream), MPI_ERR_REQUEST, "enqueued message");
     plain_send(&value, 1, MPI_INT, 0);
-    CHECK_OK(MPIX_Wait(twice, MPI_STATUS_IGNORE));
+    for (flag = 0; !flag;)
+        CHECK_OK(MPIX_Testany(1, twice, &partition, &flag, MPI_STATUS_IGNORE));
+    CHECK(partition == 0 && !twice[0]);
     area_download(&area);
     synchronize();
     CHECK_EQ(*(int *)area.image, value);

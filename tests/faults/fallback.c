@@ -73,11 +73,6 @@ static void mark(struct side sides[SIDES], int first, int end, int round)
             side_mark(&sides[i], partition, round);
 }
 
-static bool on_single_copy(const struct side *side)
-{
-    return strcmp(partix_request_route(side->request), "single-copy") == 0;
-}
-
 /* The ranks take turns at being late, so that each has to do the copying at some time. */
 static void finish_round(struct side sides[SIDES], int round)
 {
@@ -104,38 +99,12 @@ static void run_rounds(struct side sides[SIDES], int first)
     }
 }
 
-/* A pair cannot leave its route. So once the copying falls to a rank that may no longer do it, the
- * pair fails: on both sides, and with right data up to there. */
-static void expect_refusal(struct side *side)
-{
-    int code = MPIX_Wait(&side->request, MPI_STATUS_IGNORE);
-    for (int round = ROUNDS; code == MPI_SUCCESS; round++) {
-        CHECK_PAYLOAD(side->buffer, 0, side->size, round);
-        if (side->sends)
-            test_fill(side->buffer, 0, side->size, round + 1);
-        code = MPIX_Start(&side->request);
-        if (code == MPI_SUCCESS && side->sends)
-            MPIX_Pready_range(0, PARTITIONS - 1, side->request);
-        if (spared)
-            test_sleep_us(5000);
-        if (code == MPI_SUCCESS)
-            code = MPIX_Wait(&side->request, MPI_STATUS_IGNORE);
-    }
-    CHECK_ERROR(code, MPI_ERR_OTHER, "cannot copy");
-}
-
 static void use_old_pairs(struct side sides[SIDES])
 {
     run_rounds(sides, 0);
     start_round(sides, ROUNDS, "midway");
-    if (hardship->stops_copies && on_single_copy(&sides[0])) {
-        CHECK_STR(moment, "midway");
-        for (int i = 0; i < SIDES; i++)
-            expect_refusal(&sides[i]);
-    } else {
-        finish_round(sides, ROUNDS);
-        run_rounds(sides, ROUNDS + 1);
-    }
+    finish_round(sides, ROUNDS);
+    run_rounds(sides, ROUNDS + 1);
 }
 
 /* This leaves only the network, where UCX must not make the refused call either. */
@@ -170,7 +139,8 @@ int main(int argc, char **argv)
     open_sides(new, 3);
     run_rounds(new, 0);
     for (int i = 0; i < SIDES; i++) {
-        CHECK(!hardship->stops_copies || !on_single_copy(&new[i]));
+        CHECK(!hardship->stops_copies ||
+              strcmp(partix_request_route(new[i].request), "single-copy") != 0);
         side_close(&old[i]);
         side_close(&new[i]);
     }

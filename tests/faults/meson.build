@@ -54,6 +54,7 @@ endforeach
 
 hardships = {
   'single-copy': ['no-copies start', 'no-copies met 0', 'no-copies midway 1',
+                  'no-copies midway', 'no-writev midway',
                   'no-writev start 1', 'descriptors midway'],
   'mapped': ['no-memfd start', 'descriptors met 0', 'file-size met'],
   'network': ['full-shm start 1', 'full-shm midway', 'descriptors midway'],

@@ -6,6 +6,7 @@ long = executable('hosts-long', 'long.c', '../faults/caller.c',
 patience = executable('hosts-patience', 'patience.c', '../faults/notes.c',
                       dependencies: test_support['mpix'])
 hosts_model = executable('hosts-model', random_model['sources'], dependencies: test_support['mpix'])
+fabric = executable('hosts-fabric', 'fabric.c', dependencies: test_support['standard'])
 
 no_rdma = {'PARTIX_UCX_TLS': 'tcp,self,posix,cma'}
 
@@ -13,6 +14,7 @@ no_rdma = {'PARTIX_UCX_TLS': 'tcp,self,posix,cma'}
 jobs = {
   'neighbours': [['2,2,2'], [neighbours], {}],
   'neighbours.lossy': [['--loss', '2', '2,2'], [neighbours], {}],
+  'fabric': [['2,1'], [fabric], no_rdma],
   'long': [['1,1'], [long], no_rdma],
   'long.lossy': [['--loss', '1', '1,1'], [long], no_rdma],
   'model': [['2,1'], [hosts_model, '--seed', '4001', '--episodes', '20'], {}],

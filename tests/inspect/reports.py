@@ -224,6 +224,22 @@ class Files(Base):
         self.assertEqual((args["route"], args["unfinished"]), ("none", True))
         self.assertEqual([(step.name, step.partition) for step in trace.steps], [("ready", 1)])
 
+    def test_a_job_that_aborts(self) -> None:
+        for ending in ("abort", "kill"):
+            settings = [*self.tracing, f"TEST_ENDING={ending}"]
+            self.assertNotEqual(self.launch("aborted", settings, settings).returncode, 0)
+            # The launcher need not wait for the processes that write.
+            deadline = time.monotonic() + PATIENCE
+            while time.monotonic() < deadline and not (
+                (text := self.file.read_text()).count('"summary"') == 2 and text.endswith("]}\n")
+            ):
+                time.sleep(0.05)
+            trace = timeline.read(self.file)
+            rounds = [(key[1], "unfinished" in e["args"]) for key, e in trace.rounds.items()]
+            self.assertEqual(sorted(rounds), [(1, False), (1, False), (2, True), (2, True)])
+            last = {(step.name, step.partition) for step in trace.steps if step.round == 2}
+            self.assertEqual(last, {("ready", 1), ("sent", 1), ("arrived", 1)})
+
     def test_each_start_has_a_file(self) -> None:
         self.file.write_text("an earlier job's")
         self.assertNotIn("partix:", self.succeed("restarted", self.tracing, self.tracing))

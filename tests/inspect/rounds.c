@@ -3,6 +3,8 @@
 #include "support/library.h"
 #include "support/side.h"
 
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -131,6 +133,25 @@ static void one_long_partition(void)
     long_way(1, (100 << 20) + 1);
 }
 
+/* Rank 0 ends the job in the second round, as TEST_ENDING says. */
+static void aborted(void)
+{
+    struct side side = side_pair(2, SIDE_TINY);
+    side_round(&side, 1);
+    side_start(&side);
+    if (side.sends)
+        side_mark(&side, 1, 2);
+    else
+        side_await(&side, 1, 2);
+    test_barrier();
+    const char *ending = getenv("TEST_ENDING");
+    if (side.sends && strcmp(ending, "abort") == 0)
+        MPI_Abort(MPI_COMM_WORLD, 3);
+    if (side.sends)
+        raise(SIGKILL);
+    side_finish(&side, 2);
+}
+
 /* partix misses MPI_Init, and then runs three times, each with another tag. */
 static int restarted(void)
 {
@@ -153,6 +174,7 @@ int main(int argc, char **argv)
         TEST_CASE(varied),        TEST_CASE(single),
         TEST_CASE(overflowing),   TEST_CASE(left_over),
         TEST_CASE(three_routes),  TEST_CASE(out_of_reach),
-        TEST_CASE(many_messages), TEST_CASE(one_long_partition)};
+        TEST_CASE(many_messages), TEST_CASE(one_long_partition),
+        TEST_CASE(aborted)};
     return test_main(argc, argv, MPI_THREAD_SINGLE, cases, TEST_COUNT(cases));
 }

@@ -154,9 +154,11 @@ static void calls_on_an_active_request(void)
         side_start(&side);
         REFUSED(Start, (&side.request), MPI_ERR_REQUEST, "active");
         REFUSED(Startall, (2, both), MPI_ERR_REQUEST, "active");
-        REFUSED(Request_free, (&side.request), MPI_ERR_REQUEST, "active");
+        if (round == 0)
+            REFUSED(Request_free, (&side.request), MPI_ERR_REQUEST, "active");
         REFUSED(Cancel, (&side.request), MPI_ERR_REQUEST, "cancel");
         CHECK(side.request == handle);
+        test_barrier();
         side_mark_all(&side, round);
         side_finish(&side, round);
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Memory from MPI_Alloc_mem is ordinary memory, and small pieces of it are cheap. */
+/* MPI_Alloc_mem shares memory only on request. Either kind works in all calls. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include <partix-mpi.h>
 
@@ -60,9 +61,16 @@ static void windows(void)
     }
 }
 
-static void large_buffers_are_mapped(void)
+/* `wish` is the Info value, or NULL for none. */
+static void check_route(const char *wish, bool shared)
 {
-    unsigned char *buffer = allocate(LARGE);
+    unsigned char *buffer;
+    MPI_Info info;
+    CHECK_OK(MPI_Info_create(&info));
+    if (wish)
+        CHECK_OK(MPI_Info_set(info, "partix_alloc_mem", wish));
+    CHECK_OK(MPI_Alloc_mem(LARGE, info, &buffer));
+    CHECK_OK(MPI_Info_free(&info));
     MPI_Request request;
     test_fill(buffer, 0, LARGE, test_rank);
     if (test_rank == 0)
@@ -76,9 +84,16 @@ static void large_buffers_are_mapped(void)
         CHECK_OK(MPI_Pready(0, request));
     CHECK_OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
     CHECK_PAYLOAD(buffer, 0, LARGE, 0);
-    CHECK_STR(partix_request_route(partix_request_from_mpi(request)), "mapped");
+    CHECK_STR(partix_request_route(partix_request_from_mpi(request)), shared ? "mapped" : "staged");
     CHECK_OK(MPI_Request_free(&request));
     CHECK_OK(MPI_Free_mem(buffer));
+}
+
+static void memory_is_shared_on_request(void)
+{
+    check_route(NULL, getenv("PARTIX_ALLOC_MEM") != NULL);
+    check_route(" Shared", true);
+    check_route("library", false);
 }
 
 static int count_mappings(void)
@@ -120,8 +135,10 @@ static void either_name_frees(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        TEST_CASE(ordinary_calls),           TEST_CASE(windows),
-        TEST_CASE(large_buffers_are_mapped), TEST_CASE(small_pieces_need_no_segments),
+        TEST_CASE(ordinary_calls),
+        TEST_CASE(windows),
+        TEST_CASE(memory_is_shared_on_request),
+        TEST_CASE(small_pieces_need_no_segments),
         TEST_CASE(either_name_frees),
     };
     return test_main(argc, argv, MPI_THREAD_SINGLE, cases, TEST_COUNT(cases));

@@ -9,6 +9,8 @@ mpi_tests += [
   {'name': 'standard-arrived', 'sources': files('arrived.c'), 'apis': ['standard'],
    'routes': every_route},
   {'name': 'standard-memory', 'sources': files('memory.c'), 'apis': ['standard']},
+  {'name': 'standard-memory', 'sources': files('memory.c'), 'apis': ['standard'],
+   'variants': {'shared': []}, 'env': {'PARTIX_ALLOC_MEM': 'shared'}},
   {'name': 'standard-sessions', 'sources': files('sessions.c'), 'apis': ['standard'],
    'variants': {'alone': [], 'with-world': ['with-world']}},
   {'name': 'standard-preload', 'command': ['env', preload, plain], 'apis': ['standard'],

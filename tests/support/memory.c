@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "support/test.h"
 
+#include <partix.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +21,7 @@ unsigned char *test_alloc_kind(size_t size, enum test_memory kind)
     size_t total = sizeof(struct header) + size + GUARD;
     struct header *header = NULL;
     if (kind == TEST_ALLOC_MEM)
-        CHECK_OK(API(Alloc_mem)((MPI_Aint)(total < SHAREABLE_SIZE ? SHAREABLE_SIZE : total),
+        CHECK_OK(MPIX_Alloc_mem((MPI_Aint)(total < SHAREABLE_SIZE ? SHAREABLE_SIZE : total),
                                 MPI_INFO_NULL, &header));
     else
         header = malloc(total);

@@ -11,7 +11,7 @@ extern "C" {
 
 enum test_memory {
     TEST_MALLOC,
-    TEST_ALLOC_MEM, /* MPIX_Alloc_mem, or MPI_Alloc_mem under the standard names */
+    TEST_ALLOC_MEM, /* MPIX_Alloc_mem */
 };
 
 /* A buffer of TEST_BLANK bytes, aligned to 16. */
