@@ -58,6 +58,9 @@ static bool have_driver(void)
     return driver_loaded;
 }
 
+/* From built_for.c.in. The first is the list of compute capabilities that have kernels. */
+extern const char gpu_built_for[], gpu_no_kernels_text[];
+
 const char *gpu_explain(int error)
 {
     const char *text = NULL;
@@ -67,8 +70,7 @@ const char *gpu_explain(int error)
     case GPU_BROKEN_DRIVER:
         return driver_fault;
     case GPU_NO_KERNELS:
-        return "partix has no kernels for this GPU's compute capability; it was built with "
-               "-Dgpu_arch=" GPU_ARCH;
+        return gpu_no_kernels_text;
     case GPU_EARLY_COPIES:
         return "this kind of memory needs a driver for CUDA 12.1 or later";
     case GPU_NOT_EXPORTABLE:
@@ -87,7 +89,7 @@ const char *gpu_explain(int error)
  * any later GPU compiles. */
 bool gpu_runs_kernels(int major, int minor)
 {
-    for (const char *entry = GPU_ARCH;; entry = strchr(entry, ',') + 1) {
+    for (const char *entry = gpu_built_for;; entry = strchr(entry, ',') + 1) {
         long built = strtol(entry, NULL, 10);
         bool late_enough = major * 10 + minor >= built;
         if (!strchr(entry, ','))
@@ -329,7 +331,8 @@ int gpu_load_kernels(struct gpu *gpu)
         CUresult result = driver.cuModuleLoadData(&module, partix_kernels);
         for (int kernel = 0; kernel < GPU_KERNELS && !result; kernel++)
             result = driver.cuModuleGetFunction(&gpu->kernels[kernel], module, names[kernel]);
-        error = gpu_leave(scope, result == CUDA_ERROR_NO_BINARY_FOR_GPU ? GPU_NO_KERNELS : (int)result);
+        error =
+            gpu_leave(scope, result == CUDA_ERROR_NO_BINARY_FOR_GPU ? GPU_NO_KERNELS : (int)result);
         gpu->loaded = !error;
     }
     pthread_mutex_unlock(&mutex);

@@ -48,9 +48,11 @@ if have_cuda
   embedded = custom_target('kernels.c', input: fatbin, output: 'kernels.c', capture: true,
                            command: [bin2c, '--const', '--type', 'longlong', '--name',
                                      'partix_kernels', '@INPUT@'])
-  gpu_sources = [files('context.c', 'driver.c', 'list.c', 'ordering.c', 'trail.c'), embedded]
-  gpu_arch = declare_dependency(compile_args: '-DGPU_ARCH="@0@"'.format(','.join(get_option('gpu_arch'))))
-  gpu_dependencies = [cuda_headers, gpu_arch]
+  built_for = configure_file(input: 'built_for.c.in', output: 'built_for.c',
+                             configuration: {'ARCHITECTURES': ','.join(get_option('gpu_arch'))})
+  gpu_sources = [files('context.c', 'driver.c', 'list.c', 'ordering.c', 'trail.c'), embedded,
+                 built_for]
+  gpu_dependencies = [cuda_headers]
 else
   gpu_sources = files('list.c', 'none.c')
   gpu_dependencies = []

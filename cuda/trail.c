@@ -48,7 +48,8 @@ static CUresult create_event(struct gpu *gpu, CUevent *event)
     return (CUresult)gpu_leave(scope, driver.cuEventCreate(event, CU_EVENT_DISABLE_TIMING));
 }
 
-static CUresult record(struct gpu *gpu, struct gpu_trail **trail, CUstream stream, unsigned long long id)
+static CUresult record(struct gpu *gpu, struct gpu_trail **trail, CUstream stream,
+                       unsigned long long id)
 {
     struct gpu_trail *entry = take(trail, id);
     if (entry && entry->stream != id && !has_passed(gpu, entry->event)) {
@@ -57,8 +58,7 @@ static CUresult record(struct gpu *gpu, struct gpu_trail **trail, CUstream strea
     }
     if (!entry) {
         entry = malloc(sizeof *entry);
-        CUresult result = entry ? create_event(gpu, &entry->event)
-                                : CUDA_ERROR_OUT_OF_MEMORY;
+        CUresult result = entry ? create_event(gpu, &entry->event) : CUDA_ERROR_OUT_OF_MEMORY;
         if (result) {
             free(entry);
             return result;

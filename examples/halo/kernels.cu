@@ -224,8 +224,8 @@ cudaError_t launch_all_steps(const problem *p, int steps, int resident, cudaStre
     const int blocks = lesser(RESTARTING_BLOCKS + p->geometry.tile_count, resident);
     const cudaError_t error = cudaMemsetAsync(p->tickets, 0, sizeof(int), stream);
     return error != cudaSuccess ? error
-                                : cudaLaunchCooperativeKernel<decltype(persistent_kernel)>(persistent_kernel, blocks, BLOCK,
-                                                              arguments, 0, stream);
+                                : cudaLaunchCooperativeKernel<decltype(persistent_kernel)>(
+                                      persistent_kernel, blocks, BLOCK, arguments, 0, stream);
 }
 
 cudaError_t count_resident_blocks(int device, int *resident)

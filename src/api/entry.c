@@ -36,6 +36,7 @@ static inline void *load_entry(void *entry)
 
 #define ENTRY(member) ((__typeof__(entries.member))load_entry(&entries.member))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own. */
 #define DEFINE_NAME(symbol, member, parameters, arguments)                                         \
     PARTIX_API int symbol parameters                                                               \
     {                                                                                              \
@@ -46,6 +47,7 @@ static inline void *load_entry(void *entry)
         bind_once();                                                                               \
         return ENTRY(member) arguments;                                                            \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define DEFINE_NAMES(name, parameters, arguments)                                                  \
     DEFINE_NAME(name, by_mpi_name.name, parameters, arguments)                                     \
     DEFINE_NAME(P##name, by_pmpi_name.name, parameters, arguments)

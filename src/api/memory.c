@@ -49,9 +49,9 @@ int memory_free(const char *call, void *base)
 {
     enum shm_freed result = shm_free_for_program(base);
     if (result == SHM_NO_BLOCK)
-        return comm_raise(NULL, error_code(MPI_ERR_BASE, call,
-                                           "%p is not the start of a block, or was freed before",
-                                           base));
+        return comm_raise(NULL,
+                          error_code(MPI_ERR_BASE, call,
+                                     "%p is not the start of a block, or was freed before", base));
     return result == SHM_FREED ? MPI_SUCCESS : MEMORY_FOR_LIBRARY;
 }
 

@@ -32,6 +32,7 @@ static FAST_THREAD_LOCAL struct visit {
 
 /* The tool gets only calls that were made by their MPI_ name. A further tool behind it may call the
  * PMPI_ name, and the wrapper must then not run again. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own. */
 #define DEFINE_DETOUR(name, parameters, arguments)                                                 \
     static int above_tool_##name parameters                                                        \
     {                                                                                              \
@@ -54,6 +55,7 @@ static FAST_THREAD_LOCAL struct visit {
     {                                                                                              \
         return (visit.call == &tool.name ? past_tool.name : wrap_##name) arguments;                \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 ALL_CALLS(DEFINE_DETOUR)
 
 /* The definitions of a call's two names that follow partix's. */

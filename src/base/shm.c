@@ -97,7 +97,7 @@ enum shm_freed shm_free_for_program(void *block)
         return SHM_NOT_SHARED;
     pthread_mutex_lock(&mutex);
     const struct segment *segment = segment_at(block);
-    enum shm_freed result = !segment ? SHM_NOT_SHARED
+    enum shm_freed result = !segment                                                ? SHM_NOT_SHARED
                             : segment->region && arena_free(segment->region, block) ? SHM_FREED
                                                                                     : SHM_NO_BLOCK;
     pthread_mutex_unlock(&mutex);
@@ -111,7 +111,8 @@ struct shm_place shm_locate(const void *address, uint64_t size)
     const struct segment *segment = segment_at(address);
     uint64_t offset = segment ? (uint64_t)((const char *)address - segment->base) : 0;
     if (segment && size <= segment->size - offset)
-        place = (struct shm_place){getpid(), segment_file(), segment->offset, segment->size, offset};
+        place =
+            (struct shm_place){getpid(), segment_file(), segment->offset, segment->size, offset};
     pthread_mutex_unlock(&mutex);
     return place;
 }

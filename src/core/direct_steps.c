@@ -5,10 +5,10 @@
 #include "core/copier.h"
 #include "core/engine.h"
 #include "core/imports.h"
+#include "core/mpi_progress.h"
 #include "core/pairing.h"
 #include "core/prequest.h"
 #include "core/progress.h"
-#include "core/mpi_progress.h"
 #include "core/watch.h"
 
 #include <stdlib.h>

@@ -18,15 +18,17 @@ static void fail_for_misuse(struct trigger *trigger, uint64_t misuse)
         [PARTIX_INACTIVE] = "the request is inactive",
         [PARTIX_MARKED_TWICE] = "the partition is marked twice in a round",
         [PARTIX_STARTED_TWICE] = "the request is started while it is active",
-        [PARTIX_WRONG_ABI] = "the call was compiled with the headers of another version of partix; "
-                             "recompile it with those of " PARTIX_VERSION};
+        [PARTIX_WRONG_ABI] =
+            ("the call was compiled with the headers of another version of partix; "
+             "recompile it with those of " PARTIX_VERSION)};
     enum partix_misuse cause = (enum partix_misuse)(misuse % 256);
     /* Acquires [finished] and [started]. */
     uint64_t finished = partix_acquire(&trigger->board->finished);
     uint64_t started = partix_acquire(&trigger->board->started);
     link_fail(&trigger->request->link, started - (started > finished), true, partix_result(cause),
               "misuse of a Prequest (partition or argument %d): %s", (int)(uint32_t)(misuse >> 8),
-              causes[cause]);
+              cause >= PARTIX_MARK_ON_RECEIVE && cause <= PARTIX_WRONG_ABI ? causes[cause]
+                                                                           : "unknown");
 }
 
 /* Acquires [misuse]. */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "core/request.h"
 
-#include "core/direct_steps.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "core/direct_steps.h"
 #include "core/engine.h"
 #include "core/pairing.h"
 #include "core/prequest.h"

@@ -22,8 +22,9 @@ struct partix_request *request_create(const struct request_spec *spec, struct fa
 extern const struct request_ops pair_ops;
 
 /* Calls an operation of the request's kind. A pair's is called directly, and so can be inlined. */
-#define REQUEST_OP(request, op, ...) \
-    (UNLIKELY((request)->kind != REQUEST_PAIR) ? (request)->ops->op(__VA_ARGS__) : pair_ops.op(__VA_ARGS__))
+#define REQUEST_OP(request, op, ...)                                                               \
+    (UNLIKELY((request)->kind != REQUEST_PAIR) ? (request)->ops->op(__VA_ARGS__)                   \
+                                               : pair_ops.op(__VA_ARGS__))
 
 /* For any kind. All that follows is for pairs. */
 bool request_active(const struct partix_request *request);

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define LETTERS_PER_PEER 256 /* UCX keeps some KiB for each that it cannot send at once */
@@ -26,10 +27,10 @@ static struct letters inbox = TAILQ_HEAD_INITIALIZER(inbox);
 static struct letters early = TAILQ_HEAD_INITIALIZER(early);
 static struct letters due = TAILQ_HEAD_INITIALIZER(due); /* to be sent outside UCX's callbacks */
 
-/* What each rank tells all others. */
+/* What each rank tells all others. Its UCX address follows. */
 struct card {
     struct host_id host;
-    int32_t pid, address_size; /* the address follows, and then one without shared memory */
+    int32_t pid;
     bool shares_memory, fast_network;
     bool mpi_is_faster; /* than TCP */
 };
@@ -218,26 +219,35 @@ static inline void leave_ucx(int mode)
         wire.heed_captures(mode);
 }
 
-static ucs_status_t connect_at(struct peer *peer, const char *address)
+/* The sends that fail report a lost peer. */
+static void ignore_error(void *unused, ucp_ep_h endpoint, ucs_status_t status)
 {
-    ucp_ep_params_t parameters = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
-                                  .address = (const ucp_address_t *)address};
-    return ucp_ep_create(wire.worker, &parameters, &peer->endpoint);
+    (void)unused, (void)endpoint, (void)status;
 }
 
-/* UCX opens a peer's shared memory through /proc, which a process can forbid at any time. The
- * network is then the only way. The failed attempt has to be made even if its result is known: UCX
- * numbers attempts, and aborts if the two sides' endpoints of one number use different transports.
- */
+/* UCX opens a peer's shared memory through /proc, which either process can forbid at any time.
+ * The pair then needs an endpoint that handles errors, since both sides keep such a one off shared
+ * memory. The first attempt is made even if it is of no use: UCX numbers attempts, and aborts if
+ * the two sides' endpoints of one number use different transports. */
 static ucs_status_t connect_to(struct peer *peer)
 {
+    ucp_ep_params_t parameters = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+                                  .address = (const ucp_address_t *)peer->address};
     if (!peer->near)
-        return connect_at(peer, peer->address);
+        return ucp_ep_create(wire.worker, &parameters, &peer->endpoint);
     ucx_mute(true);
-    ucs_status_t status = connect_at(peer, peer->address);
+    ucs_status_t status = ucp_ep_create(wire.worker, &parameters, &peer->endpoint);
     ucx_mute(false);
-    const struct card *card = (const struct card *)(const void *)peer->address - 1;
-    return status == UCS_OK ? status : connect_at(peer, peer->address + card->address_size);
+    if (status == UCS_OK && (prctl(PR_GET_DUMPABLE) == 1 || peer == &wire.peers[wire.rank]))
+        return status;
+    parameters.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
+    parameters.err_mode = UCP_ERR_HANDLING_MODE_PEER;
+    parameters.err_handler.cb = ignore_error;
+    ucp_ep_h by_network;
+    if (ucp_ep_create(wire.worker, &parameters, &by_network) != UCS_OK)
+        return status;
+    peer->endpoint = by_network;
+    return UCS_OK;
 }
 
 ucs_status_ptr_t wire_send(int peer, enum wire_channel channel, const void *header,
@@ -318,10 +328,9 @@ bool wire_open(bool several_hosts, char *cause, size_t size)
     return true;
 }
 
-static struct card own_card(size_t address_size)
+static struct card own_card(void)
 {
-    struct card card = {
-        .host = host_identify(), .pid = getpid(), .address_size = (int)address_size};
+    struct card card = {.host = host_identify(), .pid = getpid()};
     card.shares_memory = wire.traits.shares_memory && card.host.pid_namespace;
     card.fast_network = wire.traits.fast_network;
     card.mpi_is_faster = settings.tcp_pairs == TCP_PAIRS_LIBRARY ||
@@ -335,15 +344,11 @@ bool wire_connect(MPI_Comm world)
     PMPI_Comm_rank(world, &wire.rank);
     PMPI_Comm_size(world, &ranks);
     ucp_worker_attr_t worker = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS};
-    ucp_worker_attr_t network = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS |
-                                               UCP_WORKER_ATTR_FIELD_ADDRESS_FLAGS,
-                                 .address_flags = UCP_WORKER_ADDRESS_FLAG_NET_ONLY};
-    bool ready = ucp_worker_query(wire.worker, &worker) == UCS_OK &&
-                 ucp_worker_query(wire.worker, &network) == UCS_OK;
-    struct card own = own_card(worker.address_length);
+    bool ready = ucp_worker_query(wire.worker, &worker) == UCS_OK;
+    struct card own = own_card();
 
-    /* Every rank's record is a card and room for the longest addresses. */
-    int64_t minus_longest = -(int64_t)(worker.address_length + network.address_length);
+    /* Every rank's record is a card and room for the longest address. */
+    int64_t minus_longest = -(int64_t)worker.address_length;
     collective_least(&minus_longest, 1, world);
     size_t record = sizeof own + round_up((uint64_t)-minus_longest, 8);
     addresses = calloc((size_t)ranks, record);
@@ -351,13 +356,10 @@ bool wire_connect(MPI_Comm world)
     ready = ready && addresses && wire.peers;
     if (ready) {
         char *end = mempcpy(addresses + (size_t)wire.rank * record, &own, sizeof own);
-        end = mempcpy(end, worker.address, worker.address_length);
-        memcpy(end, network.address, network.address_length);
+        memcpy(end, worker.address, worker.address_length);
     }
     if (worker.address)
         ucp_worker_release_address(wire.worker, worker.address);
-    if (network.address)
-        ucp_worker_release_address(wire.worker, network.address);
     int64_t all_ready = ready;
     collective_least(&all_ready, 1, world);
     if (!ready || !all_ready)

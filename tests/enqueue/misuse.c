@@ -97,6 +97,7 @@ void bad_requests(void)
                 "enqueued message");
     CHECK_ERROR(MPIX_Prequest_create(twice[0], &prequest), MPI_ERR_REQUEST, "enqueued message");
     CHECK_ERROR(MPIX_Pready_enqueue(0, 0, twice[0], stream), MPI_ERR_REQUEST, "enqueued message");
+    test_barrier();
     plain_send(&value, 1, MPI_INT, 0);
     for (flag = 0; !flag;)
         CHECK_OK(MPIX_Testany(1, twice, &partition, &flag, MPI_STATUS_IGNORE));

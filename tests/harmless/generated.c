@@ -137,21 +137,26 @@ static void begin(const struct operation *op, int tag, MPI_Request pair[2])
 }
 
 /* One call of a style that completes requests singly or in groups. False when none is left. */
-static bool complete_some(enum style style, int count)
+static bool complete_some(enum style style, int count, MPI_Request array[])
 {
     static MPI_Status found[MOST_REQUESTS];
     int indices[MOST_REQUESTS], completed = 1, flag = 1;
     if (style == WAITANY)
-        MPI_Waitany(count, requests, indices, found);
+        MPI_Waitany(count, array, indices, found);
     else if (style == TESTANY)
-        MPI_Testany(count, requests, indices, &flag, found);
+        MPI_Testany(count, array, indices, &flag, found);
     else
-        (style == WAITSOME ? MPI_Waitsome : MPI_Testsome)(count, requests, &completed, indices,
-                                                          found);
+        (style == WAITSOME ? MPI_Waitsome : MPI_Testsome)(count, array, &completed, indices, found);
     if (completed == MPI_UNDEFINED || (style <= TESTANY && flag && indices[0] == MPI_UNDEFINED))
         return false;
-    for (int i = 0; flag && i < completed; i++)
-        statuses[indices[i]] = found[i];
+    for (int i = 0; flag && i < completed; i++) {
+        int at = indices[i];
+        statuses[at] = found[i];
+        requests[at] = array[at];
+        /* MPICH 4.0 takes an inactive persistent collective for one that has just completed. */
+        if (operations[at / 2].kind == PERSISTENT_COLLECTIVE)
+            array[at] = MPI_REQUEST_NULL;
+    }
     return true;
 }
 
@@ -169,7 +174,9 @@ static void complete(enum style style, int count)
                 left -= done[i];
         }
     } else {
-        while (complete_some(style, count))
+        MPI_Request array[MOST_REQUESTS];
+        memcpy(array, requests, sizeof array);
+        while (complete_some(style, count, array))
             continue;
     }
 }

@@ -367,7 +367,11 @@ class Streams(Base):
             ("flowing", ["PARTIX_GPU_DIRECT=off"], "PARTIX_GPU_DIRECT is off, on rank 0"),
             ("flowing", ["PARTIX_ROUTE=network"], "the pair is on the network route"),
             ("flowing", [two], "the two GPUs have no peer access"),
-            ("flowing", [two, "STANDIN_PEERS=access"], "the link between the two GPUs has no native"),
+            (
+                "flowing",
+                [two, "STANDIN_PEERS=access"],
+                "the link between the two GPUs has no native",
+            ),
             ("flowing", [two, "STANDIN_PEERS=lossy"], "a test write did not reach the peer's GPU"),
             ("managed", [], "CUDA cannot export the buffer: it is not within one allocation"),
             ("without_prequests", [], "neither side has a Prequest"),

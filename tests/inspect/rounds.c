@@ -145,6 +145,7 @@ static void aborted(void)
         side_await(&side, 1, 2);
     test_barrier();
     const char *ending = getenv("TEST_ENDING");
+    CHECK(ending);
     if (side.sends && strcmp(ending, "abort") == 0)
         MPI_Abort(MPI_COMM_WORLD, 3);
     if (side.sends)

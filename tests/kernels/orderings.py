@@ -48,7 +48,9 @@ def orderings(ptx: str) -> list[str]:
     here = None
     for text in ptx.splitlines():
         if text.strip().startswith(".loc\t"):
-            places = [(int(f), int(n), int(c)) for f, n, c in re.findall(r"\s(\d+) (\d+) (\d+)", text)]
+            places = [
+                (int(f), int(n), int(c)) for f, n, c in re.findall(r"\s(\d+) (\d+) (\d+)", text)
+            ]
             here = places[0]
             callers[here] = places[1] if len(places) > 1 else None
         for pattern, name in INSTRUCTIONS.items():

@@ -19,8 +19,9 @@ standin_kernels = static_library('standin-kernels', 'module.cpp', dependencies: 
                                  include_directories: gpu_includes, pic: true,
                                  override_options: dialect_options)
 standin_calls = static_library('standin-calls', 'context.c', 'copy.c', 'memory.c', 'runtime.c',
-                               'stream.c', pic: true, c_args: '-finstrument-functions',
-                               dependencies: [cuda_headers, gpu_arch])
+                               'stream.c', pic: true, dependencies: cuda_headers,
+                               c_args: ['-finstrument-functions',
+                                        '-DGPU_ARCH="@0@"'.format(','.join(get_option('gpu_arch')))])
 standin_library = shared_library('cuda', 'count.c', 'grid.c', soversion: '1',
                                  link_whole: standin_calls, link_with: standin_kernels,
                                  link_args: '-Wl,-Bsymbolic-functions',

@@ -19,6 +19,7 @@
 #define __launch_bounds__(...)
 
 /* "__shared__ type name;" is rewritten as this. A kernel may have one such variable. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration. */
 #define SHARED(type, name) auto &name = *static_cast<type *>(standin_shared(sizeof(type)))
 
 #define threadIdx (standin_place->thread)
