@@ -58,8 +58,7 @@ static bool have_driver(void)
     return driver_loaded;
 }
 
-/* From built_for.c.in. The first is the list of compute capabilities that have kernels. */
-extern const char gpu_built_for[], gpu_no_kernels_text[];
+extern const char gpu_no_kernels_text[]; /* in built_for.c.in */
 
 const char *gpu_explain(int error)
 {

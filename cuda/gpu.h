@@ -158,4 +158,7 @@ struct gpu_calls {
 
 extern const struct gpu_calls gpu_calls;
 
+/* The compute capabilities for which the library has kernels, such as "80,90". */
+extern const char gpu_built_for[];
+
 #endif

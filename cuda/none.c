@@ -2,6 +2,8 @@
 /* Stands in for driver.c in a build without CUDA. Nothing else is called without a context. */
 #include "gpu.h"
 
+const char gpu_built_for[] = "none";
+
 static int of_pointer(const void *address, struct gpu **gpu)
 {
     (void)address;

@@ -52,6 +52,9 @@ PARTIX_API int partix_wait(MPIX_Request *request, MPI_Status *status);
 PARTIX_API int partix_waitall(int count, MPIX_Request requests[], MPI_Status *statuses);
 PARTIX_API int partix_request_free(MPIX_Request *request);
 
+/* Does nothing. Programs that were compiled with the <mpi-acx.h> of release 0.2 call it. */
+PARTIX_API int partix_refuse_messages(const char *call, int count, const MPIX_Request requests[]);
+
 #ifdef __cplusplus
 }
 #endif

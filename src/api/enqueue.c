@@ -199,9 +199,7 @@ int partix_request_free(MPIX_Request *request)
     return MPIX_Request_free(request);
 }
 
-/* Programs that were compiled with the <mpi-acx.h> of release 0.2 call this before each start and
- * test. Those calls make the check themselves. */
-PARTIX_API int partix_refuse_messages(const char *call, int count, const MPIX_Request requests[])
+int partix_refuse_messages(const char *call, int count, const MPIX_Request requests[])
 {
     (void)call, (void)count, (void)requests;
     return MPI_SUCCESS;

@@ -6,6 +6,7 @@
 
 #include <mpi.h>
 #include <sched.h>
+#include <stdint.h>
 
 static inline void collective_await(MPI_Request *request)
 {

@@ -15,7 +15,6 @@
 #include <cuda.h>
 #else
 #define CUDA_VERSION 0
-#define GPU_ARCH "none"
 #endif
 
 static void show_version(const char *key, int version)
@@ -49,7 +48,7 @@ void gpus_show(void)
     struct gpu_survey survey = gpu_calls.survey();
     output_group("cuda", "CUDA");
     show_version("built", CUDA_VERSION);
-    output_text("arch", GPU_ARCH);
+    output_text("arch", gpu_built_for);
     show_version("found", survey.driver_version);
 
     output_group("gpu", "GPUs");

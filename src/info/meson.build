@@ -5,5 +5,4 @@ partix_info = executable(
         '../base/settings.c', '../base/shm.c', '../base/spelling.c'),
   include_directories: ['..', public_includes, gpu_includes],
   dependencies: [core_dependencies, gpu_dependencies],
-  c_args: have_cuda ? '-DGPU_ARCH="@0@"'.format(','.join(get_option('gpu_arch'))) : [],
   override_options: ['c_std=c11'], install: true, install_rpath: ':'.join(stack_rpath))

@@ -42,25 +42,40 @@ static bool grow(void)
     return true;
 }
 
+/* The handle's slot, which is added if need be. NULL if memory runs out. */
+static struct handle_slot *add_slot(MPI_Request handle)
+{
+    /* A sparse table lets an ordinary request miss on its first probe. */
+    if (used_slots > handle_table->mask / 8 && !grow())
+        return NULL;
+    struct handle_slot *slot = slot_for(handle_table, (uintptr_t)handle);
+    used_slots += slot->token == 0;
+    slot->token = (uintptr_t)handle;
+    return slot;
+}
+
 static bool insert(MPI_Request handle, MPIX_Request request)
 {
-    uintptr_t token = (uintptr_t)handle;
     size_t seat = handle_seat(handle);
     pthread_mutex_lock(&writers);
-    /* A sparse table lets an ordinary request miss on its first probe. */
-    bool room = used_slots <= handle_table->mask / 8 || grow();
-    if (room) {
-        struct handle_slot *slot = slot_for(handle_table, token);
-        used_slots += slot->token == 0;
+    struct handle_slot *slot = add_slot(handle);
+    if (slot)
         slot->request = request;
-        slot->token = token;
-        if (!handle_seats.tokens[seat]) {
-            handle_seats.requests[seat] = request;
-            handle_seats.tokens[seat] = handle;
-        }
+    if (slot && !handle_seats.tokens[seat]) {
+        handle_seats.requests[seat] = request;
+        handle_seats.tokens[seat] = handle;
     }
     pthread_mutex_unlock(&writers);
-    return room;
+    return slot != NULL;
+}
+
+void handle_record_persistent(MPI_Request handle, bool persistent)
+{
+    pthread_mutex_lock(&writers);
+    struct handle_slot *slot = add_slot(handle);
+    if (slot)
+        slot->persistent = persistent;
+    pthread_mutex_unlock(&writers);
 }
 
 int handle_create(MPIX_Request request, MPI_Comm comm, MPI_Request *handle)

@@ -18,6 +18,7 @@
 struct handle_slot {
     _Atomic uintptr_t token;      /* 0 in a slot that was never used */
     _Atomic MPIX_Request request; /* null once freed: the token may now be an ordinary request */
+    atomic_bool persistent; /* an ordinary request that has been started; MPI has no query for it */
 };
 
 struct handle_table {
@@ -61,9 +62,9 @@ static inline bool handle_find_seated(MPI_Request handle, MPIX_Request *request)
     return true;
 }
 
-/* MPIX_REQUEST_NULL for any handle that is not a token. Whoever holds a handle has synchronised
- * with its creation, so the slots need no ordering of their own. */
-static inline MPIX_Request handle_find(MPI_Request handle)
+/* The handle's slot, or NULL. Whoever holds a handle has synchronised with its creation, so the
+ * slots need no ordering of their own. */
+static inline const struct handle_slot *handle_slot(MPI_Request handle)
 {
     /* Acquires [handle-table]. */
     const struct handle_table *table = atomic_load_explicit(&handle_table, memory_order_acquire);
@@ -71,10 +72,32 @@ static inline MPIX_Request handle_find(MPI_Request handle)
         const struct handle_slot *slot = &table->slots[i & table->mask];
         uintptr_t token = atomic_load_explicit(&slot->token, memory_order_relaxed);
         if (__builtin_expect(token == (uintptr_t)handle, 1))
-            return atomic_load_explicit(&slot->request, memory_order_relaxed);
+            return slot;
         if (token == 0)
-            return MPIX_REQUEST_NULL;
+            return NULL;
     }
+}
+
+/* MPIX_REQUEST_NULL for any handle that is not a token. */
+static inline MPIX_Request handle_find(MPI_Request handle)
+{
+    const struct handle_slot *slot = handle_slot(handle);
+    return slot ? atomic_load_explicit(&slot->request, memory_order_relaxed) : MPIX_REQUEST_NULL;
+}
+
+static inline bool handle_is_persistent(MPI_Request handle)
+{
+    const struct handle_slot *slot = handle_slot(handle);
+    return slot && atomic_load_explicit(&slot->persistent, memory_order_relaxed);
+}
+
+void handle_record_persistent(MPI_Request handle, bool persistent);
+
+/* For an ordinary request that is being started or freed. */
+static inline void handle_set_persistent(MPI_Request handle, bool persistent)
+{
+    if (__builtin_expect(handle_is_persistent(handle) != persistent, 0))
+        handle_record_persistent(handle, persistent);
 }
 
 /* Leaves a null pointer for the MPI library to report. */

@@ -3,11 +3,8 @@
 #include "mpi/mixed.h"
 
 #include "core/mpi_progress.h"
-#include "mpi/persistent.h"
 
 #define DRIVE_INTERVAL_NS 100000
-
-_Atomic MPI_Request persistent_handles[PERSISTENT_SLOTS];
 
 static int first_error(int first, int second)
 {
@@ -29,21 +26,30 @@ static int start_all(struct mixed *mixed)
     return code;
 }
 
-/* Whether entry `index` is the MPI library's, and a test would find it incomplete. */
+/* Whether the MPI library can say that a request is complete, and leave it as it is. From MPICH 4.2
+ * on, MPI_Request_get_status cannot: it completes a persistent request, and drops its status. */
+#define CAN_QUERY (HAVE_IS_COMPLETE || !HAVE_GET_STATUS_ALL)
+
+/* Whether entry `index` is a request of the MPI library that is not known to be complete. */
 static bool ordinary_is_pending(const struct mixed *mixed, int index)
 {
-    int done = true;
-    MPI_Status status;
-    if (!mixed->ours[index] && mixed->handles[index] != MPI_REQUEST_NULL &&
-        library.MPI_Request_get_status(mixed->handles[index], &done, &status) != MPI_SUCCESS)
+    MPI_Request handle = mixed->handles[index];
+    if (mixed->ours[index] || handle == MPI_REQUEST_NULL)
         return false;
-    return !done;
+#if HAVE_IS_COMPLETE
+    return !library.MPIX_Request_is_complete(handle);
+#else
+    int done = false;
+    MPI_Status status;
+    return !CAN_QUERY ||
+           (library.MPI_Request_get_status(handle, &done, &status) == MPI_SUCCESS && !done);
+#endif
 }
 
 /* MPICH advances some requests, such as those of nonblocking I/O, only in a test or wait on them,
- * and one of ours may depend on those. A Testall beside an incomplete request advances one without
- * completing it. MPICH 4.0 aborts there on a finished file request and on a persistent collective,
- * so both are left out; no persistent request needs this. */
+ * and one of ours may depend on those. Its newer versions do so in Request_get_status too; for the
+ * others, a Testall beside an incomplete request advances one without completing it. MPICH aborts
+ * on a finished file request there, and on a persistent collective, which needs no such help. */
 static void drive_ordinary(const struct mixed *mixed)
 {
     static FAST_THREAD_LOCAL uint64_t due;
@@ -55,8 +61,11 @@ static void drive_ordinary(const struct mixed *mixed)
         MPI_Status statuses[2];
         int done;
         pair[0] = mixed->handles[i];
-        if (!persistent_is_noted(pair[0]) && ordinary_is_pending(mixed, i)) {
-            library.MPI_Testall(2, pair, &done, statuses);
+        if (!handle_is_persistent(pair[0]) && ordinary_is_pending(mixed, i)) {
+            if (HAVE_IS_COMPLETE)
+                library.MPI_Request_get_status(pair[0], &done, statuses);
+            else
+                library.MPI_Testall(2, pair, &done, statuses);
             mixed->handles[i] = pair[0];
         }
     }
@@ -65,29 +74,29 @@ static void drive_ordinary(const struct mixed *mixed)
     due = now + max_u64(DRIVE_INTERVAL_NS, 4 * (now - began));
 }
 
+/* Tests the requests in turn. A wait on some would not advance the others, as explained above. */
 static int wait_all(const struct mixed *mixed, MPI_Status *statuses)
 {
     if (!mixed->has_ordinary)
         return MPIX_Waitall(mixed->count, mixed->ours, statuses);
-    int code, done;
-    for (unsigned polls = 1;
-         (code = MPIX_Testall(mixed->count, mixed->ours, &done, statuses)) == MPI_SUCCESS && !done;
-         polls++) {
-        if (polls % POLLS_PER_MPI_PROGRESS == 0)
-            drive_ordinary(mixed);
+    static char mark;
+    MPIX_Request completed = (MPIX_Request)(void *)&mark;
+    int code = MPI_SUCCESS;
+    for (int i = 0, left = mixed->count; left > 0; i = i + 1 < mixed->count ? i + 1 : 0) {
+        if (mixed->ours[i] == completed)
+            continue;
+        int done = false;
+        int result = mixed->ours[i]
+                         ? MPIX_Test(&mixed->ours[i], &done, status_at(statuses, i))
+                         : library.MPI_Test(&mixed->handles[i], &done, status_at(statuses, i));
+        if (done || result != MPI_SUCCESS) {
+            set_error(statuses, i, result);
+            code = first_error(code, result);
+            mixed->ours[i] = completed;
+            left--;
+        }
     }
-
-    /* The library gets the runs between our requests, or it would overwrite their statuses. */
-    for (int first = 0; first < mixed->count;) {
-        int end = first;
-        while (end < mixed->count && !mixed->ours[end])
-            end++;
-        if (end > first)
-            code = first_error(code, library.MPI_Waitall(end - first, &mixed->handles[first],
-                                                         statuses_from(statuses, first)));
-        first = end + 1;
-    }
-    return code;
+    return code == MPI_SUCCESS || statuses == MPI_STATUSES_IGNORE ? code : MPI_ERR_IN_STATUS;
 }
 
 int mixed_ours_are_done(const struct mixed *mixed, int *flag, MPI_Status *statuses)
@@ -116,12 +125,19 @@ static int test_all(const struct mixed *mixed, int *flag, MPI_Status *statuses)
 
     /* All complete or none does. */
     int code = mixed_ours_are_done(mixed, flag, statuses);
-    for (int i = 0; *flag && i < mixed->count; i++)
+    for (int i = 0; CAN_QUERY && *flag && i < mixed->count; i++)
         *flag = !ordinary_is_pending(mixed, i);
-    if (*flag)
-        return wait_all(mixed, statuses);
-    if (code == MPI_SUCCESS)
-        drive_ordinary(mixed);
+    if (!*flag) {
+        if (code == MPI_SUCCESS)
+            drive_ordinary(mixed);
+        return code;
+    }
+    code = CAN_QUERY ? library.MPI_Waitall(mixed->count, mixed->handles, statuses)
+                     : library.MPI_Testall(mixed->count, mixed->handles, flag, statuses);
+    for (int i = 0; *flag && i < mixed->count; i++) {
+        if (mixed->ours[i])
+            code = first_error(code, MPIX_Wait(&mixed->ours[i], status_at(statuses, i)));
+    }
     return code;
 }
 
@@ -181,7 +197,7 @@ int wrap_MPI_Startall(int count, MPI_Request requests[])
 {
     if (!any_is_ours(count, requests)) {
         for (int i = 0; requests && i < count; i++)
-            persistent_note(requests[i]);
+            handle_set_persistent(requests[i], true);
         return library.MPI_Startall(count, requests);
     }
     struct mixed mixed;

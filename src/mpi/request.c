@@ -4,7 +4,6 @@
 #include "core/runtime.h"
 #include "mpi/handles.h"
 #include "mpi/library.h"
-#include "mpi/persistent.h"
 #include "route/wire.h"
 
 /* Whether partix takes a pair or leaves it to the MPI library. Both sides give the same answer. */
@@ -107,7 +106,7 @@ int wrap_MPI_Start(MPI_Request *request)
     if (ours)
         return MPIX_Start(&(MPIX_Request){ours});
     if (request)
-        persistent_note(*request);
+        handle_set_persistent(*request, true);
     return library.MPI_Start(request);
 }
 
@@ -156,7 +155,7 @@ int wrap_MPI_Request_free(MPI_Request *request)
     MPIX_Request ours = handle_find_at(request);
     if (!ours) {
         if (request)
-            persistent_forget(*request);
+            handle_set_persistent(*request, false);
         return library.MPI_Request_free(request);
     }
     int code = MPIX_Request_free(&ours);

@@ -156,7 +156,7 @@ def check_messages(root: Path) -> Iterator[str]:
     """In a quoted message, an ellipsis stands for what varies."""
     literals = []
     for directory in ("src", "cuda"):
-        for source in (root / directory).rglob("*.[ch]"):
+        for source in (root / directory).rglob("*.[ch]*"):
             joined = re.sub(r'"\s+"', "", source.read_text("utf-8"))
             literals += re.findall(r'"(.*)"', joined)
     text = "\n".join(literals)

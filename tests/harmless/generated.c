@@ -217,6 +217,11 @@ static void run_round(struct rng *plan, struct rng *own, int count, bool referen
             MPI_Pready(order[mark], requests[2 * i + 1]);
     }
     enum style style = (enum style)rng_below(own, STYLES);
+#ifdef MPI_ABI_VERSION
+    /* With this ABI partix has to use the library's Testall, in which MPICH aborts on some mixes.
+     */
+    reference = reference || style == TESTALL;
+#endif
     complete(reference ? WAITALL : style, 2 * count);
     for (int i = 0; i < count; i++)
         observe(&operations[i], &requests[2 * i], &statuses[2 * i]);

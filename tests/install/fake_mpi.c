@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Enough of an MPI library to be taken for one. With SAME_FAMILY it has the binary interface of
- * either real one, and STANDARD is its version of MPI. */
+ * every real one, and STANDARD is its version of MPI. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -9,6 +9,13 @@ char ompi_mpi_comm_world[4096];
 
 void MPIR_Dup_fn(void)
 {
+}
+
+int PMPI_Abi_get_version(int *major, int *minor)
+{
+    *major = 1;
+    *minor = 0;
+    return 0;
 }
 #endif
 

@@ -10,7 +10,7 @@ unset "${!PARTIX_@}"
 exits 0 "$info"
 says '^GPUs$' '^  PARTIX_ROUTE$' "^  version +$version$"
 exits 0 "$info" --parsable
-says "^partix.version=$version$" "^mpi.built=.* $mpi$" "^mpi.found=.* $mpi$" '^mpi.path=/.*libmpi' \
+says "^partix.version=$version$" "^mpi.built=(.* $mpi|the standard ABI of MPI 5)$" "^mpi.found=.* $mpi$" '^mpi.path=/.*libmpi' \
     "^ucx.built=${ucx%.*}$" "^ucx.found=$ucx$" '^cuda.built=(none|[0-9]+\.[0-9]+)$' \
     '^gpu.count=[0-9]+$' '^setting.PARTIX_ROUTE.value=auto$' '^setting.PARTIX_ROUTE.source=default$'
 never_says '\.error=|^warning'

@@ -12,7 +12,7 @@ launcher=("${@:9}")
 # usage: refuses PRELOADED [OPENED]
 refuses() {
     exits 1 env "LD_PRELOAD=$1" "$starter" "${@:2}"
-    says '^partix: built for (MPICH|Open MPI) [0-9.]+, but .* Pigeon MPI 1\.2 \(.*/libmpi-.*\.so\)'
+    says '^partix: built for (MPICH|Open MPI|the standard ABI of MPI) [0-9.]+, but .* Pigeon MPI 1\.2 \(.*/libmpi-.*\.so\)'
 }
 
 for partix in "$core" "$standard"; do

@@ -276,6 +276,12 @@ static void error_in_status(void)
     CHECK_OK(MPI_Comm_free(&comm));
 }
 
+/* The standard ABI has other names for a handle's conversion to a Fortran integer and back. */
+#ifdef MPI_ABI_VERSION
+#define MPI_Request_c2f MPI_Request_toint
+#define MPI_Request_f2c MPI_Request_fromint
+#endif
+
 /* One round goes through a Fortran handle, Pbuf_prepare and a kernel handle. */
 static void other_handles(void)
 {
