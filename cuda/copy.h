@@ -3,7 +3,7 @@
 #ifndef PARTIX_CUDA_COPY_H
 #define PARTIX_CUDA_COPY_H
 
-#include <partix/copy.h>
+#include <partix/detail/copy.h>
 
 /* Loads that a thread issues before its first store, since each waits a full memory latency. */
 enum { COPY_VECTORS = 4, COPY_GRAINS = 2 };

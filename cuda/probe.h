@@ -4,7 +4,7 @@
 #ifndef PARTIX_CUDA_PROBE_H
 #define PARTIX_CUDA_PROBE_H
 
-#include <partix/atomics.h>
+#include <partix/detail/atomics.h>
 
 #define PROBE_PATTERN UINT64_C(0x9e3779b97f4a7c15)
 #define PROBE_RESULT (~PROBE_PATTERN + 1)

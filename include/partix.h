@@ -19,8 +19,8 @@
 #include <mpi.h>
 
 #include <partix/config.h>
+#include <partix/detail/flags.h>
 #include <partix/devices.h>
-#include <partix/flags.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,11 +1,9 @@
 sources = []
-subdir('mpi')
-subdir('api')
-subdir('enqueue')
-subdir('core')
-subdir('route')
-subdir('inspect')
-subdir('base')
+# From the top down; a folder includes headers only of itself and of later ones.
+foreach folder : ['shim', 'api', 'enqueue', 'watchdog', 'request', 'progress', 'flags', 'gpu', 'pair',
+                  'route', 'transport', 'trace', 'comm', 'datatype', 'base']
+  subdir(folder)
+endforeach
 
 # The static libraries are made from the shared ones' objects, so those are always built.
 want_shared = get_option('default_library') != 'static'
@@ -34,7 +32,7 @@ partix_dep = declare_dependency(link_with: libpartix, include_directories: publi
 standard_map = meson.current_source_dir() / 'libpartix-mpi.map'
 core_soname = 'libpartix.so.' + meson.project_version().split('.')[0]
 libpartix_mpi = shared_library(
-  'partix-mpi', 'api/entry.c', include_directories: public_includes,
+  'partix-mpi', 'shim/entry.c', include_directories: public_includes,
   dependencies: [mpi.partial_dependency(compile_args: true, includes: true), threads, dl],
   c_args: [mpi_feature_args, '-DSTANDARD_NAMES=1', f'-DCORE_SONAME="@core_soname@"'],
   link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + standard_map],

@@ -5,7 +5,7 @@
 
 #include <mpi.h>
 
-#include <partix/compiler.h>
+#include <partix/detail/compiler.h>
 
 #ifdef __cplusplus
 extern "C" {

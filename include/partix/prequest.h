@@ -33,7 +33,7 @@
 #ifndef PARTIX_PREQUEST_H
 #define PARTIX_PREQUEST_H
 
-#include <partix/handle.h>
+#include <partix/detail/handle.h>
 
 PARTIX_INLINE int MPIX_Pready_warp(int partition, MPIX_Prequest prequest)
 {
@@ -131,6 +131,6 @@ PARTIX_INLINE int MPIX_Pnext_round_all_block(int count, const MPIX_Prequest preq
 #endif
 
 /* The standard's four calls, chosen by the type of the handle. */
-#include <partix/overloads.h>
+#include <partix/detail/overloads.h>
 
 #endif

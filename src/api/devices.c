@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Asking whether there is a GPU, and giving each rank one. */
 #include "api/report.h"
-#include "core/device.h"
+#include "gpu/device.h"
 #include "list.h"
 
 #include <partix.h>

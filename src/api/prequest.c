@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Prequests, and the stream operations that use them. */
-#include "core/prequest.h"
+#include "request/prequest.h"
 #include "api/report.h"
-#include "core/engine.h"
-#include "core/stream.h"
-#include "inspect/track.h"
+#include "progress/engine.h"
+#include "request/stream.h"
+#include "trace/track.h"
 
 #include <partix.h>
 

@@ -3,12 +3,12 @@
 #ifndef PARTIX_API_REPORT_H
 #define PARTIX_API_REPORT_H
 
+#include "api/runtime.h"
 #include "base/error.h"
 #include "base/util.h"
-#include "core/mpi_progress.h"
-#include "core/progress.h"
-#include "core/request.h"
-#include "core/runtime.h"
+#include "comm/mpi_progress.h"
+#include "progress/progress.h"
+#include "request/request.h"
 
 #include <partix.h>
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Creating, starting and freeing requests. */
 #include "api/report.h"
-#include "core/datatype.h"
-#include "route/wire.h"
+#include "datatype/datatype.h"
+#include "transport/wire.h"
 
 #include <partix.h>
 #include <stdio.h>

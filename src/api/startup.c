@@ -10,10 +10,10 @@
 
 #include <partix.h>
 
+#include "api/runtime.h"
 #include "base/loader.h"
 #include "base/mpi_library.h"
-#include "core/comm.h"
-#include "core/runtime.h"
+#include "comm/comm.h"
 #include "enqueue/helper.h"
 
 #include <stdio.h>

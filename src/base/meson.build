@@ -1,6 +1,5 @@
 sources += files(
   'arena.c',
-  'buffer.c',
   'error.c',
   'heap.c',
   'host.c',

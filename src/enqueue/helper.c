@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "base/util.h"
-#include "core/direct_steps.h"
-#include "core/progress.h"
+#include "progress/progress.h"
+#include "request/direct_steps.h"
 
 #include <sys/prctl.h>
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "enqueue/message.h"
 
+#include "api/runtime.h"
 #include "base/error.h"
 #include "base/util.h"
-#include "core/datatype.h"
-#include "core/runtime.h"
+#include "datatype/datatype.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef PARTIX_ENQUEUE_OFFICE_H
 #define PARTIX_ENQUEUE_OFFICE_H
 
-#include "core/device.h"
+#include "gpu/device.h"
 #include "mailbox.h"
 
 struct office {

@@ -2,8 +2,8 @@
 #include "route/choose.h"
 
 #include "base/util.h"
-#include "inspect/track.h"
-#include "route/wire.h"
+#include "trace/track.h"
+#include "transport/wire.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -6,7 +6,7 @@
  */
 #include "base/util.h"
 #include "route/link.h"
-#include "route/wire.h"
+#include "transport/wire.h"
 
 #include <errno.h>
 #include <string.h>

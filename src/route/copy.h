@@ -3,8 +3,8 @@
 #ifndef PARTIX_ROUTE_COPY_H
 #define PARTIX_ROUTE_COPY_H
 
-#include "base/buffer.h"
 #include "base/shm.h"
+#include "datatype/buffer.h"
 #include "route/patience.h"
 
 #include <stdatomic.h>
@@ -62,7 +62,7 @@ struct link *copy_take_deferred(void);
 void copy_run_deferred(struct link *list);
 
 /* The links whose claims the kernel has refused to copy, listed by `next_deferred`. Each piece
- * stays claimed until the receiver's engine delivers it; see core/forward.h. Null `bytes` fail the
+ * stays claimed until the receiver's engine delivers it; see pair/forward.h. Null `bytes` fail the
  * round. */
 struct link *copy_take_refused(void);
 void copy_pack_piece(const struct link *link, struct piece piece, char *bytes);

@@ -2,7 +2,7 @@
 #include "route/link.h"
 
 #include "base/util.h"
-#include "route/wire.h"
+#include "transport/wire.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -3,10 +3,10 @@
 #ifndef PARTIX_ROUTE_LINK_H
 #define PARTIX_ROUTE_LINK_H
 
-#include "base/buffer.h"
 #include "base/ranges.h"
 #include "base/settings.h"
 #include "base/shm.h"
+#include "datatype/buffer.h"
 #include "route/copy.h"
 #include "route/network.h"
 #include "route/staged.h"

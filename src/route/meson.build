@@ -5,6 +5,4 @@ sources += files(
   'network.c',
   'staged.c',
   'tracing.c',
-  'ucx.c',
-  'wire.c',
 )

@@ -8,7 +8,7 @@
 #include "base/util.h"
 #include "route/link.h"
 #include "route/tracing.h"
-#include "route/wire.h"
+#include "transport/wire.h"
 
 #include <limits.h>
 #include <stdlib.h>

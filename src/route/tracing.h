@@ -4,8 +4,8 @@
 #ifndef PARTIX_ROUTE_TRACING_H
 #define PARTIX_ROUTE_TRACING_H
 
-#include "inspect/track.h"
 #include "route/link.h"
+#include "trace/track.h"
 
 /* These come before the route acts on a range of the span, and after it has counted one. */
 __attribute__((cold)) void tracing_sent(struct link *link, uint64_t position, uint64_t length);

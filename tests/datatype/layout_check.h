@@ -6,7 +6,7 @@
 #include "random_type.h"
 #include "typed_array.h"
 
-#include <partix/layout.h>
+#include <partix/detail/layout.h>
 
 /* The layout, for free(). Flattening must succeed. */
 struct partix_layout *layout_of(MPI_Datatype type, uint64_t count);

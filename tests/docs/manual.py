@@ -17,7 +17,7 @@ API_HEADERS = [
     "partix.h",
     "partix-mpi.h",
     "partix/devices.h",
-    "partix/overloads.h",
+    "partix/detail/overloads.h",
     "partix/prequest.h",
 ]
 

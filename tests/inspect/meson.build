@@ -2,7 +2,7 @@ inspect_check = find_program('reports.py')
 inspect_stalls = executable('inspect-stalls', 'stalls.c', dependencies: test_support['mpix'])
 inspect_rounds = executable('inspect-rounds', 'rounds.c', dependencies: test_support['mpix'])
 # The library does not export the function, so this compiles its own copy.
-inspect_transit = executable('inspect-transit', 'transit.c', '../../src/core/stall.c',
+inspect_transit = executable('inspect-transit', 'transit.c', '../../src/watchdog/stall.c',
                              dependencies: [test_support['mpix'], ucx],
                              include_directories: include_directories('../../src'))
 executable('inspect-cost', 'cost.c', dependencies: test_support['mpix'])

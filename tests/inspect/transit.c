@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Stalls that a test cannot bring about: the peer answers, all is marked, and nothing arrives. */
-#include "core/stall.h"
-#include "route/wire.h"
+#include "transport/wire.h"
+#include "watchdog/stall.h"
 
 struct wire wire;
 struct settings settings;

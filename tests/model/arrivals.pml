@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The flag protocol of a receive into device memory (include/partix/arrival.h and job.h,
+ * The flag protocol of a receive into device memory (include/partix/detail/arrival.h and job.h,
  * sweep_partitions in cuda/kernels.h). Two threads may poll a partition and pull its pieces from
  * staging, beside a warp of a sweep that may run rounds late. The job's counters have 8 bits in
  * place of 64, and the application goes on until they would wrap.

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * partix_ask_host (include/partix/state.h): one GPU thread reads the board for all that wait. The
+ * partix_ask_host (include/partix/detail/state.h): one GPU thread reads the board for all that wait. The
  * answer keeps 3 bits of the count in place of 16, and the run takes the count past them.
  */
 #define WRAP 8

@@ -13,7 +13,7 @@ from pathlib import Path
 
 DIRECTORIES = ("include", "src", "cuda")
 SUFFIXES = (".c", ".h", ".cu")
-PRIMITIVES = "include/partix/atomics.h"  # defines the operations, so it orders no data itself
+PRIMITIVES = "include/partix/detail/atomics.h"  # defines the operations, so it orders no data itself
 
 COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 CITATION = re.compile(r"\b(release|acquire)s\b|\[([a-z][a-z-]*)\]|(orders nothing)", re.IGNORECASE)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The flag protocol of a send: how kernels learn the round without reading the board, and how the
- * engine makes them forget it (include/partix/mark.h and rounds.h, cuda/kernels.h, and trigger.c,
+ * engine makes them forget it (include/partix/detail/mark.h and rounds.h, cuda/kernels.h, and trigger.c,
  * relay.c and delivery.c in src/core). In each round the host, a stream or a persistent kernel
  * starts and completes, and the host or a GPU thread marks each partition.
  */

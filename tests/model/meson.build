@@ -65,6 +65,6 @@ test('model-aarch64', find_program('aarch64.py'), suite: 'model', timeout: 600,
 
 # The library exports none of these functions, so the test compiles its own copy.
 mpi_tests += {'name': 'model-order', 'ranks': 1, 'dependencies': ucx,
-              'sources': files('order.c', '../../src/core/match.c', '../../src/base/reserve.c',
+              'sources': files('order.c', '../../src/pair/match.c', '../../src/base/reserve.c',
                                '../../src/base/table.c'),
               'include_directories': include_directories('../../src')}

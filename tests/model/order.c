@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* match.pml decides matches in plain arrays. This holds the linked lists and the runs of tombstones
- * in src/core/match.c to the same rule, on random sequences of calls. */
-#include "core/match.h"
+ * in src/pair/match.c to the same rule, on random sequences of calls. */
+#include "pair/match.h"
 #include "random/rng.h"
-#include "route/wire.h"
 #include "support/test.h"
+#include "transport/wire.h"
 
 #include <string.h>
 

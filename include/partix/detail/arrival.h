@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Parrived on a Prequest. Not a public API. */
+#ifndef PARTIX_DETAIL_ARRIVAL_H
+#define PARTIX_DETAIL_ARRIVAL_H
+
+#include <partix/detail/copy.h>
+
+/* What a leader sees when it looks at a partition. */
+struct partix_sight {
+    uint32_t verdict;
+    int due; /* a partition of the round's job that it can claim from, or -1 */
+};
+
+PARTIX_INLINE struct partix_sight partix_sight_of(uint32_t verdict, int due)
+{
+    struct partix_sight sight = {verdict, due};
+    return sight;
+}
+
+/* Acquires [offer]: the sender's bytes. */
+PARTIX_INLINE bool partix_direct_due(const struct partix_direct *direct, int partition,
+                                     uint64_t round)
+{
+    return partix_job_open(&direct->job, partition, round) &&
+           partix_load(direct->granted) != PARTIX_CLOSED &&
+           partix_reached(&direct->offered[partition], round);
+}
+
+/* A receive partition has arrived when each send partition that overlaps it has been copied. */
+PARTIX_INLINE struct partix_sight partix_look_direct(const struct partix_view *view, int partition,
+                                                     uint64_t round)
+{
+    const struct partix_direct *direct = partix_direct_of(view);
+    uint32_t theirs = (uint32_t)direct->job.partitions, ours = (uint32_t)view->partitions;
+    int sent = partition;
+    /* What is left of the receive partition from where `sent` begins. Send partitions are `ours`
+     * long in this unit, and receive partitions `theirs`. */
+    uint32_t left = theirs;
+    if (theirs != ours) {
+        uint64_t position = (uint64_t)(uint32_t)partition * theirs;
+        PARTIX_ROLLED
+        for (sent = 0; position >= ours;)
+            sent += (int)partix_reduce(&position, ours);
+        left += (uint32_t)position;
+    }
+    uint32_t verdict = PARTIX_DONE;
+    PARTIX_ROLLED
+    for (;; sent++) {
+        bool offered = partix_load(&direct->offered[sent]) >= round;
+        if (!partix_job_copied(&direct->job, sent, round)) {
+            if (offered && partix_direct_due(direct, sent, round))
+                return partix_sight_of(PARTIX_NOT_YET, sent);
+            verdict = PARTIX_NOT_YET;
+        }
+        if (left <= (uint32_t)view->partitions)
+            return partix_sight_of(verdict, -1);
+        left -= (uint32_t)view->partitions;
+    }
+}
+
+/* A look at a partition that comes through the host. Where the round is not known, it is read
+ * beside the flag, so that a single poll crosses PCIe once. A single poll also has to see a failure
+ * by itself. */
+PARTIX_INLINE struct partix_sight partix_look_hosted(const struct partix_view *view, int partition,
+                                                     bool waits, uint64_t round)
+{
+    uint64_t outcome = waits ? 0 : partix_load(&view->board->outcome);
+    if (!waits && !round)
+        round = partix_load(&view->board->started);
+    uint64_t flag = partix_load(&view->flags[partition]);
+    bool open = view->copies && partix_job_open(&view->staging, partition, round);
+    if (outcome & PARTIX_FAILED)
+        return partix_sight_of(PARTIX_BROKEN, -1);
+    bool arrived = flag / 4 >= round;
+    if (arrived) {
+        partix_acquired(&view->flags[partition]); /* acquires [arrival]: the partition */
+        if (flag % 4 != PARTIX_READY && open)
+            return partix_sight_of(PARTIX_NOT_YET, partition);
+        arrived = flag % 4 == PARTIX_READY || partix_job_copied(&view->staging, partition, round);
+    }
+#ifndef PARTIX_ON_DEVICE
+    arrived = arrived || (view->request && partix_cpu_arrived(view->request, partition));
+#endif
+    return partix_sight_of(arrived ? PARTIX_DONE : PARTIX_NOT_YET, -1);
+}
+
+/* The leader looks at a partition, once or until there is something to tell its team. `last` is the
+ * task that the team has just run, if it is one. */
+PARTIX_INLINE uint32_t partix_lead_receive(const struct partix_view *view, int partition,
+                                           bool waits, uint32_t last, enum partix_team team)
+{
+    PARTIX_FORGET_POINTER(view);
+    PARTIX_FORGET_VALUE(partition);
+    bool no_peer = view->no_peer, needs_round = waits || view->copies;
+    uint32_t misuse = partix_check(view, false, partition);
+    struct partix_state state =
+        partix_known(view, partix_is_task(last) ? partix_task_round(view, last) : 0);
+    if (misuse)
+        partix_refuse(view, misuse, partition);
+    if (misuse || no_peer)
+        return misuse;
+    if (partix_is_task(last) && !state.direct &&
+        partix_job_copied(&view->staging, partition, state.round))
+        return PARTIX_DONE;
+    PARTIX_ROLLED
+    for (;;) {
+        if ((needs_round && !state.round) || partix_now_and_then()) {
+            state = partix_known(view, partix_ask_host(view));
+            if (!state.round && !state.failed) {
+                partix_acquire(&view->board->finished); /* acquires [finished]: the buffer */
+                return PARTIX_DONE;
+            }
+        }
+        if (state.failed)
+            return PARTIX_BROKEN;
+        struct partix_sight sight = state.direct
+                                        ? partix_look_direct(view, partition, state.round)
+                                        : partix_look_hosted(view, partition, waits, state.round);
+        if (sight.due >= 0)
+            sight.verdict = partix_claim(view, state, sight.due, team, false);
+        if (!waits || sight.verdict != PARTIX_NOT_YET)
+            return sight.verdict;
+        /* Looks across PCIe are slow, so each also picks up what other callers have noted. */
+        if (!state.direct)
+            state = partix_known(view, state.round);
+    }
+}
+
+/* One thread pulls a large partition slowly, so it asks its host to sweep as well. */
+PARTIX_INLINE void partix_ask_for_sweep(const struct partix_view *view, uint32_t task)
+{
+    partix_store(&(task % 2 ? partix_direct_of(view)->notices : &view->board->notices)->help[0],
+                 partix_task_round(view, task));
+}
+
+/* Returns a verdict that is not a task. */
+PARTIX_INLINE uint32_t partix_receive(const struct partix_view *view, int partition, bool waits,
+                                      enum partix_team team)
+{
+    PARTIX_ROLLED
+    for (uint32_t verdict = PARTIX_NOT_YET;;) {
+        if (partix_leads(team))
+            verdict = partix_lead_receive(view, partition, waits, verdict, team);
+        verdict = partix_team_share(team, verdict);
+        if (!partix_is_task(verdict))
+            return verdict;
+        partix_run_task(view, verdict, team, partix_copy_lightly);
+        if (team == PARTIX_THREAD && partix_task_has_more(view, verdict, team)) {
+            partix_ask_for_sweep(view, verdict);
+            if (!waits)
+                return PARTIX_NOT_YET;
+        }
+    }
+}
+
+PARTIX_INLINE int partix_poll(const struct partix_view *view, int partition, int *flag,
+                              enum partix_team team)
+{
+    *flag = 1;
+    if (!view)
+        return MPI_ERR_REQUEST;
+    uint32_t verdict = partix_receive(view, partition, false, team);
+    *flag = verdict != PARTIX_NOT_YET;
+    return partix_result(verdict);
+}
+
+PARTIX_INLINE int partix_await(const struct partix_view *view, int partition, enum partix_team team)
+{
+    return view ? partix_result(partix_receive(view, partition, true, team)) : MPI_ERR_REQUEST;
+}
+
+#endif

@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Start and Wait on the device. Not a public API. */
+#ifndef PARTIX_DETAIL_ROUNDS_H
+#define PARTIX_DETAIL_ROUNDS_H
+
+#include <partix/detail/arrival.h>
+
+/* One of `count` teams that share a request's partitions. */
+struct partix_worker {
+    unsigned index, count;
+    enum partix_team team;
+};
+
+/* Where a waiting worker looks for work. */
+struct partix_cursor {
+    int partition; /* -1 at first */
+    bool open;     /* this pass has met a partition with unclaimed pieces */
+};
+
+/* A worker's share is every count-th partition. When all of it is claimed, the worker takes up its
+ * neighbour's, since that one's block may not have been scheduled. */
+PARTIX_INLINE void partix_step(struct partix_cursor *cursor, struct partix_worker worker,
+                               int partitions)
+{
+    unsigned shares = worker.count > 1 && worker.count > (unsigned)partitions ? (unsigned)partitions
+                                                                              : worker.count;
+    unsigned at = (unsigned)cursor->partition;
+    if (cursor->partition >= 0 && at + shares < (unsigned)partitions) {
+        cursor->partition = (int)(at + shares);
+        return;
+    }
+    cursor->partition =
+        (int)((cursor->partition < 0 ? worker.index : at % shares + !cursor->open) % shares);
+    cursor->open = false;
+}
+
+/* Whether the leader can claim from a partition of the job that the state's round uses. */
+PARTIX_INLINE bool partix_is_due(const struct partix_view *view, struct partix_state state,
+                                 int partition)
+{
+    const struct partix_direct *direct = partix_direct_of(view);
+    if (state.direct)
+        return partix_direct_due(direct, partition, state.round) &&
+               (!view->sends || partix_grants(partix_load(direct->granted), state.round));
+    /* Acquires [arrival]: the partition, in staging. */
+    return partix_job_open(&view->staging, partition, state.round) &&
+           partix_reached(&view->flags[partition], state.round * 4 + PARTIX_IN_PLACE);
+}
+
+/* What it takes to start a round. It is loaded beside the word that ends the round before. */
+struct partix_start {
+    struct partix_board *board;
+    uint64_t *granted; /* NULL unless the start is on the direct route */
+    enum partix_scope scope;
+    bool sends;
+};
+
+PARTIX_INLINE struct partix_start partix_prepare_start(const struct partix_view *view, bool direct)
+{
+    struct partix_start start = {view->board, NULL, PARTIX_SYSTEM, view->sends};
+    if (direct) {
+        start.granted = partix_direct_of(view)->granted;
+        start.scope = partix_direct_of(view)->job.scope;
+    }
+    return start;
+}
+
+/* A receive releases [started] and [grant]: its accesses to the buffer in the last round, to the
+ * engine or on the direct route to the sender's kernel. Where that route is not yet known here, the
+ * engine passes the grant on. */
+PARTIX_INLINE void partix_begin_round(const struct partix_view *view, struct partix_start start,
+                                      uint64_t round)
+{
+    partix_store(&partix_counters_of(view)->owned, round);
+    if (!start.sends) {
+        partix_fence(start.scope);
+        if (start.granted)
+            partix_raise(start.granted, round, start.scope);
+    }
+    partix_store(&start.board->cached, round);
+    partix_store(&start.board->started, round);
+}
+
+/* Whether only the engine moves the bytes of the state's round, with no pieces left to waiters. */
+PARTIX_INLINE bool partix_by_engine(const struct partix_view *view, struct partix_state state)
+{
+    bool sends = view->sends, copies = view->copies;
+    return !state.direct && (sends || !copies);
+}
+
+/* One look at whether a round is over: `state->round`, or if that is 0, the round that the device
+ * has started. If it is over, this `restarts` the request on demand. Returns a verdict.
+ *
+ * The path through a round that is over makes two batches of loads. `finished` stays behind after a
+ * restart, so the engine never sees the request idle and never stops polling. */
+PARTIX_INLINE uint32_t partix_try_round(const struct partix_view *view, struct partix_state *state,
+                                        bool restarts)
+{
+    struct partix_counters *counters = partix_counters_of(view);
+    const uint64_t *end = &view->board->outcome;
+    bool no_peer = view->no_peer, same_abi = view->abi == PARTIX_DEVICE_ABI;
+    bool sends = view->sends, copies = view->copies;
+    uint64_t direct_done = partix_load(&counters->direct_done);
+    *state = partix_known(view, state->round);
+    if (!same_abi || state->failed)
+        return same_abi ? (uint32_t)PARTIX_BROKEN : (uint32_t)PARTIX_WRONG_ABI;
+    if (!state->round)
+        return PARTIX_NOT_YET;
+
+    if (!state->direct && (sends || !copies)) {
+        uint64_t outcome = no_peer ? state->round * 4 : partix_load(end);
+        struct partix_start start = partix_prepare_start(view, false);
+        bool over = !(outcome & PARTIX_FAILED) && outcome / 4 >= state->round;
+        if (outcome % 4)
+            partix_note(view, outcome);
+        if (!over)
+            return PARTIX_NOT_YET;
+        partix_acquired(&start.board->outcome); /* acquires [outcome]: the buffer */
+        if (restarts)
+            partix_begin_round(view, start, state->round + 1);
+        return PARTIX_DONE;
+    }
+    const struct partix_job *job = partix_job_of(view, state->direct);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    end = state->direct ? (const uint64_t *)(uintptr_t)direct_done : &counters->done;
+    struct partix_start start = partix_prepare_start(view, state->direct);
+    if (!partix_job_done(job, end ? end : job->done, state->round))
+        return PARTIX_NOT_YET;
+    if (restarts)
+        partix_begin_round(view, start, state->round + 1);
+    return PARTIX_DONE;
+}
+
+/* The leader waits until the round is over or its team has something to copy. `last` is the task
+ * that the team has just run, if it is one. Sets `round`, to 0 if none is active. */
+PARTIX_INLINE uint32_t partix_lead_drain(const struct partix_view *view, uint32_t last,
+                                         struct partix_worker worker, bool restarts,
+                                         uint64_t *round)
+{
+    PARTIX_FORGET_POINTER(view);
+    PARTIX_FORGET_VALUE(last);
+    struct partix_state state = {0, false, false};
+    struct partix_cursor cursor = {-1, false};
+    if (partix_is_task(last)) {
+        state.round = partix_task_round(view, last);
+        cursor.partition = partix_task_partition(partix_task_job(view, last), last);
+        cursor.open = true;
+    }
+    uint32_t verdict;
+    PARTIX_ROLLED
+    while ((verdict = partix_try_round(view, &state, restarts)) == PARTIX_NOT_YET) {
+        bool asks = !state.round || partix_now_and_then();
+        if (state.round && partix_by_engine(view, state)) {
+            if (worker.index != 0) /* there is nothing to copy, so one poller is enough */
+                break;
+        } else if (state.round) {
+            const struct partix_job *job = partix_job_of(view, state.direct);
+            partix_step(&cursor, worker, job->partitions);
+            cursor.open |= partix_job_open(job, cursor.partition, state.round);
+            PARTIX_FORGET_VALUE(cursor.partition);
+            if (partix_is_due(view, state, cursor.partition))
+                verdict = partix_claim(view, state, cursor.partition, worker.team, false);
+            if (partix_is_task(verdict))
+                break;
+            asks |= state.direct && view->sends && cursor.open &&
+                    partix_load(partix_direct_of(view)->granted) < state.round;
+        }
+        if (asks && !(state.round = partix_ask_host(view))) {
+            verdict =
+                partix_known(view, 0).failed ? (uint32_t)PARTIX_BROKEN : (uint32_t)PARTIX_INACTIVE;
+            break;
+        }
+    }
+    *round = state.round;
+    return verdict;
+}
+
+/* Waits until the round is over, and copies what nobody else has. Returns a verdict that is not a
+ * task. The leader gets the round. */
+PARTIX_INLINE uint32_t partix_drain(const struct partix_view *view, uint64_t *round,
+                                    struct partix_worker worker, bool restarts, partix_copier *copy)
+{
+    PARTIX_ROLLED
+    for (uint32_t verdict = PARTIX_NOT_YET;;) {
+        if (partix_leads(worker.team))
+            verdict = partix_lead_drain(view, verdict, worker, restarts, round);
+        verdict = partix_team_share(worker.team, verdict);
+        if (!partix_is_task(verdict))
+            return verdict;
+        verdict = partix_carry(view, verdict, worker.team, copy);
+    }
+}
+
+PARTIX_INLINE int partix_next_round(const struct partix_view *view, enum partix_team team)
+{
+    if (!view)
+        return MPI_ERR_REQUEST;
+#ifndef PARTIX_ON_DEVICE
+    if (view->abi == PARTIX_DEVICE_ABI && view->request)
+        return partix_cpu_next_round(view->request);
+#endif
+    partix_team_sync(team);
+    struct partix_worker worker = {0, 1, team};
+    uint64_t round;
+    uint32_t verdict = partix_drain(view, &round, worker, true, partix_copy_lightly);
+    if (partix_is_misuse(verdict))
+        partix_refuse(view, verdict, 0);
+    return partix_result(verdict);
+}
+
+#endif

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A verdict is the 32-bit value in which a leader tells its team how a call goes on. It is one of
+ * the constants here, an enum partix_misuse, or a task to copy. Not a public API.
+ */
+#ifndef PARTIX_DETAIL_VERDICT_H
+#define PARTIX_DETAIL_VERDICT_H
+
+#include <partix/detail/view.h>
+
+enum partix_verdict {
+    PARTIX_DONE = 0,
+    PARTIX_BROKEN = PARTIX_WRONG_ABI + 1, /* the request has failed */
+    PARTIX_NOT_YET,
+    PARTIX_FIRST_TASK = 16 /* see task.h */
+};
+
+PARTIX_INLINE bool partix_is_misuse(uint32_t verdict)
+{
+    return verdict > PARTIX_DONE && verdict < PARTIX_BROKEN;
+}
+
+/* The MPI error class that a call returns. */
+PARTIX_INLINE int partix_result(uint32_t verdict)
+{
+    if (!partix_is_misuse(verdict))
+        return verdict == PARTIX_BROKEN ? MPI_ERR_OTHER : MPI_SUCCESS;
+    bool argument = verdict == PARTIX_OUT_OF_RANGE || verdict == PARTIX_BAD_ARGUMENT ||
+                    verdict == PARTIX_MARKED_TWICE;
+    return argument ? MPI_ERR_ARG : MPI_ERR_REQUEST;
+}
+
+/* Fails the request, and leaves the cause for the host to report. */
+PARTIX_INLINE void partix_refuse(const struct partix_view *view, uint32_t misuse, int argument)
+{
+    PARTIX_FORGET_POINTER(view);
+    PARTIX_FORGET_VALUE(argument);
+    if (partix_raise(&partix_counters_of(view)->failed, 1, PARTIX_GPU) == 0) {
+        partix_store(&view->board->misuse, (uint64_t)(uint32_t)argument << 8 | misuse);
+        partix_fence(PARTIX_SYSTEM); /* releases [misuse] ahead of this thread's later flags */
+    }
+}
+
+/* The misuse, if a call for a send (or for a receive) cannot be made on this partition. */
+PARTIX_INLINE uint32_t partix_check(const struct partix_view *view, bool for_send, int partition)
+{
+    PARTIX_FORGET_POINTER(view);
+    bool sends = view->sends, in_range = (unsigned)partition < (unsigned)view->partitions;
+    if (view->abi != PARTIX_DEVICE_ABI)
+        return PARTIX_WRONG_ABI;
+    if (sends != for_send)
+        return for_send ? PARTIX_MARK_ON_RECEIVE : PARTIX_POLL_ON_SEND;
+    return in_range ? (uint32_t)PARTIX_DONE : (uint32_t)PARTIX_OUT_OF_RANGE;
+}
+
+#endif

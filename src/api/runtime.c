@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "api/runtime.h"
+
+#include "base/collective.h"
+#include "base/error.h"
+#include "base/shm.h"
+#include "base/spelling.h"
+#include "base/util.h"
+#include "comm/mpi_progress.h"
+#include "comm/world.h"
+#include "gpu/copier.h"
+#include "progress/engine.h"
+#include "progress/liveness.h"
+#include "progress/progress.h"
+#include "trace/inspection.h"
+#include "trace/trace.h"
+#include "transport/wire.h"
+#include "watchdog/watchdog.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_WARNINGS = 16 };
+
+static MPI_Comm world = MPI_COMM_NULL, alone = MPI_COMM_NULL;
+static atomic_bool running;
+
+bool runtime_running(void)
+{
+    return running;
+}
+
+/* Collective. If any rank has a cause, all get that of the lowest one. */
+static bool all_fine(char *cause)
+{
+    int rank, ranks;
+    PMPI_Comm_rank(world, &rank);
+    PMPI_Comm_size(world, &ranks);
+    int64_t first = *cause ? rank : ranks;
+    collective_least(&first, 1, world);
+    if (first < ranks)
+        PMPI_Bcast(cause, CAUSE_SIZE, MPI_CHAR, (int)first, world);
+    return first == ranks;
+}
+
+/* Puts this rank's first misspelling that is not among list[0..count) in list[count]. */
+static bool find_untold(struct misspelling list[], int count)
+{
+    for (char **cursor = environ; spelling_next(&cursor, &list[count]);) {
+        int match = 0;
+        while (strcmp(list[match].name, list[count].name) != 0)
+            match++;
+        if (match == count)
+            return true;
+    }
+    return false;
+}
+
+/* Collective. Ranks may differ in their environment; the lowest that has a name warns of it. */
+static void warn_of_misspellings(void)
+{
+    struct misspelling told[MOST_WARNINGS + 1];
+    int rank;
+    PMPI_Comm_rank(world, &rank);
+    for (int count = 0; count <= MOST_WARNINGS; count++) {
+        int64_t teller = find_untold(told, count) ? rank : INT_MAX;
+        collective_least(&teller, 1, world);
+        if (teller == INT_MAX)
+            return;
+        PMPI_Bcast(&told[count], sizeof *told, MPI_BYTE, (int)teller, world);
+        if (rank == teller && count < MOST_WARNINGS)
+            (void)fprintf(stderr, "partix: warning: " SPELLING_FORMAT "\n", told[count].name,
+                          told[count].nearest);
+        else if (rank == teller)
+            (void)fputs("partix: warning: there are more such names; see partix-info\n", stderr);
+    }
+}
+
+/* A child has no progress thread, and shares the parent's connections. Its clean-up code may free
+ * requests, which must then touch neither. */
+static void stop_in_child(void)
+{
+    running = false;
+}
+
+static bool open_all(struct rank_place places[], char *cause)
+{
+    wire_open(placement_gather(world, places), cause, CAUSE_SIZE);
+    if (!all_fine(cause))
+        return false;
+    if (!wire_connect(world)) {
+        (void)snprintf(cause, CAUSE_SIZE, "out of memory for the ranks' addresses");
+        return false;
+    }
+    inspection_open(world, cause, CAUSE_SIZE);
+    /* Programs written for MPIPCL mark from many threads at MPI_THREAD_SERIALIZED. */
+    int level;
+    PMPI_Query_thread(&level);
+    engine_open(level >= MPI_THREAD_SERIALIZED || inspection_needs_guards());
+
+    struct placement placement = placement_choose(world, places);
+    copier_open(&engine_lock, &placement.cpus);
+    int error = progress_start(&placement);
+    if (error)
+        (void)snprintf(cause, CAUSE_SIZE, "cannot start the progress thread: %s", strerror(error));
+    error = watchdog_start(&placement.cpus);
+    if (error)
+        (void)snprintf(cause, CAUSE_SIZE, "cannot start the watchdog: %s", strerror(error));
+    return all_fine(cause);
+}
+
+int runtime_start(const char *call, int so_far, bool with_mpi_init)
+{
+    char cause[CAUSE_SIZE] = "";
+    settings_read(cause, sizeof cause);
+    /* Only MPI_Init brings all ranks here at about the same time. */
+    int code = world_open(with_mpi_init ? settings.start_timeout_ns : 0, &world);
+    if (code != MPI_SUCCESS)
+        return code;
+    PMPI_Comm_set_errhandler(world, MPI_ERRORS_ARE_FATAL);
+    warn_of_misspellings();
+
+    int ranks;
+    PMPI_Comm_size(world, &ranks);
+    struct rank_place *places = calloc((size_t)ranks, sizeof *places);
+    if (so_far != MPI_SUCCESS || !places)
+        (void)snprintf(cause, CAUSE_SIZE, "out of memory for the communicators' records");
+    bool opened = all_fine(cause) && open_all(places, cause);
+    free(places);
+    if (opened) {
+        PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &alone);
+        PMPI_Comm_set_errhandler(alone, MPI_ERRORS_RETURN);
+        running = true;
+        pthread_atfork(NULL, NULL, stop_in_child);
+        return MPI_SUCCESS;
+    }
+    watchdog_stop();
+    progress_stop();
+    trace_close();
+    wire_close();
+    PMPI_Comm_free(&world);
+    return error_code(MPI_ERR_OTHER, call, "partix did not start: %s", cause);
+}
+
+/* MPI has no query for this, but packing nothing fails just when the type is not committed. */
+bool runtime_type_is_committed(MPI_Datatype type)
+{
+    char byte = 0;
+    int position = 0;
+    return PMPI_Pack(&byte, 0, type, &byte, 0, &position, alone) == MPI_SUCCESS;
+}
+
+void runtime_stop(void)
+{
+    if (!running)
+        return;
+    lock_take(&engine_lock);
+    liveness_leave();
+    progress_leave();
+
+    /* Until every rank is here, peers may still need this rank's progress thread. */
+    MPI_Request barrier;
+    PMPI_Ibarrier(world, &barrier);
+    for (int done = 0; !done; sched_yield()) {
+        PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
+        progress_pause();
+    }
+    running = false;
+    watchdog_stop();
+    progress_stop();
+    copier_close();
+    wire_drain(world);
+    engine_close();
+    trace_write();
+    trace_close();
+    mpi_progress_close();
+    PMPI_Comm_free(&alone);
+    wire_close();
+    network_close();
+    shm_trim();
+    PMPI_Comm_free(&world);
+}

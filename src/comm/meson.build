@@ -1,0 +1,6 @@
+sources += files(
+  'comm.c',
+  'comm_naming.c',
+  'mpi_progress.c',
+  'world.c',
+)

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Makes partix's private copy of MPI_COMM_WORLD. */
+#ifndef PARTIX_COMM_WORLD_H
+#define PARTIX_COMM_WORLD_H
+
+#include <mpi.h>
+#include <stdint.h>
+
+/* All ranks call this, but it never matches a collective call of the program. If another rank has
+ * not called it after about `timeout_ns`, it ends the job. 0 means no limit. Returns an MPI code.
+ */
+int world_open(uint64_t timeout_ns, MPI_Comm *world);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Flattens MPI datatypes. */
+#ifndef PARTIX_DATATYPE_DATATYPE_H
+#define PARTIX_DATATYPE_DATATYPE_H
+
+#include <mpi.h>
+#include <partix/detail/layout.h>
+
+/* Describes `count` elements of `type` in a layout that the caller frees with free(). Returns an
+ * MPI error class and, if that is not MPI_SUCCESS, a static text in `cause`. */
+int datatype_flatten(MPI_Datatype type, uint64_t count, struct partix_layout **layout,
+                     const char **cause);
+
+#endif

@@ -1,0 +1,5 @@
+sources += files(
+  'delivery.c',
+  'relay.c',
+  'trigger.c',
+)

@@ -1,0 +1,445 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "gpu/device.h"
+
+#include "base/util.h"
+#include "kernels.h"
+#include "pair/show.h"
+#include "probe.h"
+#include "transport/wire.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PART_LEAST (512 * KIB)
+#define PARTS_MOST 64
+#define CHORE_MOST (2 * MIB)    /* bytes; the routes get them when the whole chore is done */
+#define CHORE_WORTH (256 * KIB) /* fewer bytes wait for the copy before them, and for company */
+#define PITCH_MOST INT32_MAX
+#define SWEEP_BLOCKS 128
+
+static uint64_t prequests; /* for kernels; under the engine's lock */
+static atomic_long waiters;
+
+void device_count_waiters(int change)
+{
+    /* Orders nothing but itself: either a step of the direct route sees the count, or the caller's
+     * direct_steps_await sees that step. */
+    atomic_fetch_add(&waiters, change);
+}
+
+bool device_has_waiters(void)
+{
+    return waiters > 0;
+}
+
+void device_count_prequest(struct device *device)
+{
+    device->has_prequest = true;
+    prequests++;
+}
+
+char *device_for_ucx(struct device *device)
+{
+    const struct link *link = &device->request->link;
+    if (link->route != &network_route || !link->network.may_use_device || !link->network.rendezvous)
+        return NULL;
+    if (prequests || device_has_waiters()) {
+        if (!device->told_of_staging)
+            show_change(device->request,
+                        "through staging, not by UCX's CUDA transports (kernels on rank %d may be "
+                        "waiting for a request)",
+                        wire.rank);
+        device->told_of_staging = true;
+        return NULL;
+    }
+    wire.ignore_captures = gpu_calls.ignore_captures;
+    wire.heed_captures = gpu_calls.heed_captures;
+    return device->payload.base;
+}
+
+bool device_failure(struct failure *failure, const char *what, int error)
+{
+    failure->error_class = MPI_ERR_OTHER;
+    (void)snprintf(failure->cause, sizeof failure->cause, "CUDA could not %s: %s", what,
+                   gpu_calls.explain(error));
+    return false;
+}
+
+static struct device *new_device(struct partix_request *request, struct gpu *gpu)
+{
+    struct device *device = malloc(sizeof *device);
+    struct receipts *receipts = device ? gpu_calls.allocate_pinned(gpu, sizeof *receipts) : NULL;
+    if (!receipts) {
+        free(device);
+        return NULL;
+    }
+    *receipts = (struct receipts){0};
+    *device = (struct device){.gpu = gpu, .request = request, .split = 1, .receipts = receipts};
+    return device;
+}
+
+static int choose_split(uint64_t unit, int partitions)
+{
+    uint64_t split =
+        min_u64(min_u64(unit / PART_LEAST, PARTS_MOST), (uint64_t)(INT_MAX / partitions));
+    while (split > 1 && unit % split)
+        split--;
+    return (int)max_u64(split, 1);
+}
+
+bool device_for_payload(struct partix_request *request, struct device **result,
+                        struct failure *failure)
+{
+    struct link *link = &request->link;
+    const struct partix_layout *layout = link->buffer.layout;
+    struct gpu *gpu = NULL;
+    int error = link->bytes && !request->no_peer
+                    ? gpu_calls.of_pointer(link->buffer.base + (layout ? layout->low : 0), &gpu)
+                    : 0;
+    if (!gpu)
+        return !error || device_failure(failure, "use the buffer's device", error);
+
+    error = gpu_calls.finish_copies(gpu, link->buffer.base + (layout ? layout->low : 0),
+                                    layout ? (uint64_t)(layout->high - layout->low) : link->bytes);
+    if (error)
+        return device_failure(failure, "order copies to the buffer", error);
+
+    struct device *device = new_device(request, gpu);
+    if (!device)
+        return false;
+    device->staging = gpu_calls.allocate_pinned(gpu, link->bytes);
+    if (!device->staging) {
+        device_destroy(device);
+        *failure = (struct failure){MPI_ERR_NO_MEM, "out of pinned memory to stage the buffer"};
+        return false;
+    }
+    /* What can be exported is plain cudaMalloc memory, which every UCX transport knows. */
+    struct gpu_export unused;
+    link->network.may_use_device =
+        wire.traits.moves_cuda && settings.gpu_direct && !layout &&
+        !gpu_calls.export_memory(gpu, link->buffer.base, link->bytes, &unused);
+    device->payload = link->buffer;
+    device->split = choose_split(link->bytes / (uint64_t)request->partitions, request->partitions);
+    link->buffer = (struct partix_buffer){device->staging, NULL};
+    *(link->sends ? &link->send_partitions : &link->receive_partitions) *= device->split;
+    *result = device;
+    return true;
+}
+
+bool device_for_flags(struct partix_request *request, bool initialise, struct device **device,
+                      struct failure *failure)
+{
+    struct gpu *gpu = NULL;
+    int error = gpu_calls.current(initialise, &gpu);
+    if (!gpu)
+        return !error || device_failure(failure, "use the current device", error);
+    *device = new_device(request, gpu);
+    return *device != NULL;
+}
+
+void device_destroy(struct device *device)
+{
+    prequests -= device->has_prequest;
+    gpu_calls.release(device->gpu, device->view);
+    gpu_calls.release_pinned(device->gpu, device->staging);
+    gpu_calls.release_pinned(device->gpu, device->receipts);
+    gpu_calls.release_pinned(device->gpu, device->marks);
+    ranges_free(&device->waiting);
+    ranges_free(&device->issued);
+    free(device);
+}
+
+/* The view and the counters, then some words per partition and the layout. */
+struct block {
+    struct partix_block head;
+    uint64_t probe;
+    uint64_t words[];
+};
+
+static uint64_t words_each(const struct device *device)
+{
+    return device->staging && device->request->link.sends ? 8 : 5;
+}
+
+static uint64_t pieces_each(const struct partix_request *request)
+{
+    uint64_t unit = request->link.bytes / (uint64_t)request->partitions;
+    return max_u64(1, round_up(unit, PARTIX_PIECE) / PARTIX_PIECE);
+}
+
+static bool tasks_fit(const struct partix_request *request)
+{
+    return (uint64_t)request->partitions << log2_up(pieces_each(request)) <= PARTIX_MAX_TASKS;
+}
+
+static struct partix_view lay_out(struct device *device, const struct partix_view *shared,
+                                  struct block *block)
+{
+    uint64_t count = (uint64_t)shared->partitions;
+    struct partix_view view = *shared;
+    view.counters = &block->head.counters;
+    device->probe = &block->probe;
+    view.marked = block->words;
+    view.contributed = block->words + count;
+    view.offered = block->words + 4 * count;
+    view.copies = device->staging != NULL;
+    if (view.copies && view.sends) {
+        device->handed = block->words + 5 * count;
+        device->direct_claimed = block->words + 6 * count;
+        device->direct_copied = block->words + 7 * count;
+    }
+
+    struct partix_buffer payload = {device->payload.base, NULL}, staging = {device->staging, NULL};
+    if (device->payload.layout)
+        payload.layout = (const struct partix_layout *)(block->words + words_each(device) * count);
+    uint64_t unit = device->request->link.bytes / count, pieces = pieces_each(device->request);
+    view.staging =
+        (struct partix_job){.to = view.sends ? staging : payload,
+                            .from = view.sends ? payload : staging,
+                            .unit = unit,
+                            .pieces = pieces,
+                            .claimed = block->words + 2 * count,
+                            .copied = block->words + 3 * count,
+                            .done = &block->head.counters.done,
+                            .flags = view.sends ? view.flags : NULL,
+                            .reports = view.board->notices.reports,
+                            .partitions = view.partitions,
+                            .shift = log2_up(max_u64(pieces + PARTIX_OVERSHOOT, count + 1)),
+                            .scope = PARTIX_GPU};
+    return view;
+}
+
+static bool make_room_for_marks(struct device *device)
+{
+    size_t size = sizeof *device->marks * (size_t)device->request->partitions;
+    if (!settings.watchdog_ns || !device->request->link.sends || !device->staging || device->marks)
+        return true;
+    device->marks = gpu_calls.allocate_pinned(device->gpu, size);
+    if (device->marks)
+        memset(device->marks, 0, size);
+    return device->marks != NULL;
+}
+
+struct partix_view *device_build_view(struct device *device, const struct partix_view *shared,
+                                      struct failure *failure)
+{
+    if (device->staging && !tasks_fit(device->request)) {
+        *failure = (struct failure){
+            MPI_ERR_COUNT,
+            "a buffer in device memory is too large for a Prequest; see docs/limits.md"};
+        return NULL;
+    }
+    int error = gpu_calls.load_kernels(device->gpu);
+    if (error) {
+        device_failure(failure, "load partix's kernels", error);
+        return NULL;
+    }
+    if (!make_room_for_marks(device))
+        return NULL;
+    const struct partix_layout *layout = device->payload.layout;
+    uint64_t layout_at = offsetof(struct block, words) +
+                         words_each(device) * sizeof(uint64_t) * (uint64_t)shared->partitions;
+    device->block_size = layout_at + (layout ? layout->footprint : 0);
+    char *image = calloc(1, device->block_size);
+    struct block *block = image ? gpu_calls.allocate(device->gpu, device->block_size) : NULL;
+    if (block) {
+        device->image = lay_out(device, shared, block);
+        memcpy(image, &device->image, sizeof device->image);
+        memcpy(image + offsetof(struct block, probe), &(uint64_t){PROBE_PATTERN}, sizeof(uint64_t));
+        if (layout)
+            memcpy(image + layout_at, layout, layout->footprint);
+        error = gpu_calls.upload(device->gpu, block, image, device->block_size);
+    }
+    free(image);
+    if (!error)
+        return block ? &block->head.view : NULL;
+    gpu_calls.release(device->gpu, block);
+    device_failure(failure, "write to the device", error);
+    return NULL;
+}
+
+/* ---- Chores ---- */
+
+static uint64_t part_size(const struct device *device)
+{
+    return device->request->link.bytes /
+           ((uint64_t)device->request->partitions * (uint64_t)device->split);
+}
+
+void device_add(struct device *device, struct range parts)
+{
+    if (ranges_merge(&device->waiting, parts))
+        device->waiting_parts += (uint64_t)parts.count;
+    else
+        link_out_of_memory(&device->request->link);
+}
+
+/* Acquires [receipt]. */
+static bool copies_in_flight(const struct device *device)
+{
+    return !device->broken && partix_acquire(&device->receipts->copies) != device->copies_issued;
+}
+
+/* Acquires [receipt]. */
+bool device_sweeping(const struct device *device)
+{
+    return !device->broken && (device->wants_sweep ||
+                               partix_acquire(&device->receipts->sweeps) != device->sweeps_issued);
+}
+
+static bool has_copy(const struct device *device)
+{
+    return device->waiting_parts && !link_failed(&device->request->link);
+}
+
+bool device_copying(const struct device *device)
+{
+    return !device->broken && (has_copy(device) || device->wants_forget || device->wants_close ||
+                               device->copies_seen != device->copies_issued);
+}
+
+static bool copy_is_due(const struct device *device)
+{
+    return has_copy(device) &&
+           (device->waiting_parts * part_size(device) >= CHORE_WORTH || !copies_in_flight(device));
+}
+
+bool device_has_chore(const struct device *device)
+{
+    return !device->broken && (device->wants_forget || device->wants_close || device->wants_sweep ||
+                               device->wants_marks || copy_is_due(device));
+}
+
+struct chore device_take_chore(struct device *device)
+{
+    struct chore chore = {.round = device->round, .direct = device->direct};
+    if (device->wants_sweep) {
+        chore.kind = CHORE_SWEEP;
+        chore.number = ++device->sweeps_issued;
+        chore.publishes = device->wants_publish;
+        device->wants_sweep = device->wants_publish = false;
+        return chore;
+    }
+    if (device->wants_close) {
+        chore.kind = CHORE_CLOSE;
+        device->wants_close = false;
+    } else if (device->wants_forget) {
+        chore.kind = CHORE_FORGET;
+        device->wants_forget = false;
+    } else if (device->wants_marks) {
+        chore.kind = CHORE_READ_MARKS;
+        device->wants_marks = false;
+    } else {
+        chore.kind = device->direct ? CHORE_SHOW_MARKS : CHORE_COPY;
+        uint64_t most = device->direct ? INT_MAX : max_u64(1, CHORE_MOST / part_size(device));
+        chore.parts = ranges_take(&device->waiting, (int)most);
+        device->waiting_parts -= (uint64_t)chore.parts.count;
+    }
+    chore.number = ++device->copies_issued;
+    if (!ranges_append(&device->issued, chore.parts))
+        link_out_of_memory(&device->request->link);
+    return chore;
+}
+
+/* Acquires [receipt]. */
+bool device_collect(struct device *device, struct range *parts)
+{
+    if (partix_acquire(&device->receipts->copies) == device->copies_seen)
+        return false;
+    device->copies_seen++;
+    *parts =
+        ranges_empty(&device->issued) ? (struct range){0} : ranges_take(&device->issued, INT_MAX);
+    return true;
+}
+
+/* One copy per span of the layout, of many rows where they are evenly spaced. */
+static int copy_parts(const struct device *device, enum gpu_lane lane, struct range parts)
+{
+    uint64_t position = (uint64_t)parts.first * part_size(device);
+    uint64_t end = position + (uint64_t)parts.count * part_size(device);
+    int error = 0;
+    while (position < end && !error) {
+        struct partix_span span = {(int64_t)position, end - position, 1, 0};
+        if (device->payload.layout)
+            span = partix_layout_locate(device->payload.layout, position);
+        uint64_t width = min_u64(span.length, end - position);
+        bool regular = span.stride >= (int64_t)width && span.stride <= PITCH_MOST;
+        uint64_t rows =
+            regular ? min_u64(span.repeat, partix_whole_copies(end - position, width)) : 1;
+        char *payload = device->payload.base + span.offset, *staging = device->staging + position;
+        struct gpu_rows out = {staging, payload, width, (uint64_t)span.stride, width, rows};
+        struct gpu_rows in = {payload, staging, (uint64_t)span.stride, width, width, rows};
+        error = gpu_calls.copy(device->gpu, lane, lane == GPU_LANE_OUT ? &out : &in);
+        position += width * rows;
+    }
+    return error;
+}
+
+/* A send has no other use for `landed`, which the trigger has filled with the round. */
+static int show_marks(const struct device *device, enum gpu_lane lane, struct range partitions)
+{
+    struct gpu_rows marks = {.to = (char *)&device->image.marked[partitions.first],
+                             .from = (const char *)&device->image.landed[partitions.first],
+                             .width = (uint64_t)partitions.count * sizeof(uint64_t),
+                             .rows = 1};
+    int error = gpu_calls.copy(device->gpu, lane, &marks);
+    marks.to = (char *)&device->image.offered[partitions.first];
+    return error ? error : gpu_calls.copy(device->gpu, lane, &marks);
+}
+
+static int read_marks(const struct device *device, enum gpu_lane lane)
+{
+    struct gpu_rows marks = {.to = (char *)device->marks,
+                             .from = (const char *)device->image.marked,
+                             .width = (uint64_t)device->request->partitions * sizeof(uint64_t),
+                             .rows = 1};
+    return gpu_calls.copy(device->gpu, lane, &marks);
+}
+
+static int forget(const struct device *device, enum gpu_lane lane)
+{
+    int error = gpu_calls.write(device->gpu, lane, &device->image.counters->owned, 0);
+    return error ? error : gpu_calls.write(device->gpu, lane, &device->image.counters->recent, 0);
+}
+
+static int sweep(const struct device *device, const struct chore *chore)
+{
+    struct sweep_order order = {device->view, chore->round, chore->direct, chore->publishes};
+    unsigned blocks[2] = {
+        blocks_for(device->request->link.bytes, device->request->partitions, SWEEP_BLOCKS), 1};
+    return gpu_calls.launch(device->gpu, GPU_SWEEP, gpu_calls.lane(device->gpu, GPU_LANE_SWEEP),
+                            blocks, &order);
+}
+
+static int issue(const struct device *device, enum gpu_lane lane, const struct chore *chore)
+{
+    switch (chore->kind) {
+    case CHORE_COPY:
+        return copy_parts(device, lane, chore->parts);
+    case CHORE_SHOW_MARKS:
+        return show_marks(device, lane, chore->parts);
+    case CHORE_READ_MARKS:
+        return read_marks(device, lane);
+    case CHORE_FORGET:
+        return forget(device, lane);
+    case CHORE_CLOSE:
+        return gpu_calls.write(device->gpu, lane, device->image.board->direct.granted,
+                               PARTIX_CLOSED);
+    default:
+        return sweep(device, chore);
+    }
+}
+
+int device_do_chore(const struct device *device, const struct chore *chore)
+{
+    bool sweeps = chore->kind == CHORE_SWEEP;
+    enum gpu_lane lane = sweeps                        ? GPU_LANE_SWEEP
+                         : device->request->link.sends ? GPU_LANE_OUT
+                                                       : GPU_LANE_IN;
+    int error = issue(device, lane, chore);
+    uint64_t *receipt = sweeps ? &device->receipts->sweeps : &device->receipts->copies;
+    /* Releases [receipt]: the driver puts a barrier between the lane's work and this write. */
+    return error ? error : gpu_calls.write(device->gpu, lane, receipt, chore->number);
+}

@@ -1,9 +1,0 @@
-sources += files(
-  'chrome.c',
-  'clocks.c',
-  'rescue.c',
-  'ring.c',
-  'trace.c',
-  'track.c',
-  have_cuda ? 'nvtx.c' : 'nvtx_none.c',
-)

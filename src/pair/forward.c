@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Neither side's round can end while a piece is claimed. So the engine may use both buffers and the
+ * log for that piece without the requests' guards. */
+#include "pair/forward.h"
+
+#include "pair/pairing.h"
+
+#include <stdlib.h>
+
+struct piece_head {
+    struct envelope envelope;
+    struct piece piece;
+};
+
+/* If memory runs out, a piece goes without its bytes, and the receiver fails the round. */
+static void post(const struct link *link, struct piece piece)
+{
+    struct piece_head head = {
+        {link->sends ? LETTER_PIECE : LETTER_PIECE_WANTED, link->peer_id, link->id, 0}, piece};
+    char *bytes = link->sends ? malloc(piece.to - piece.from) : NULL;
+    if (bytes)
+        copy_pack_piece(link, piece, bytes);
+    wire_post(link->peer, &head, sizeof head, bytes, bytes ? piece.to - piece.from : 0);
+    free(bytes);
+}
+
+void forward_refused_pieces(void)
+{
+    for (struct link *link = copy_take_refused(), *next; link; link = next) {
+        next = link->copy.next_deferred;
+        post(link, link->copy.claim);
+    }
+}
+
+void forward_read(const struct letter *letter)
+{
+    const struct piece_head *head = (const void *)letter->body;
+    struct link *link = link_find(head->envelope.to);
+    bool whole = letter->size == sizeof *head + head->piece.to - head->piece.from;
+    if (link->sends)
+        post(link, head->piece);
+    else
+        copy_deliver_piece(link, head->piece, whole ? head + 1 : NULL);
+}

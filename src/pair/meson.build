@@ -1,0 +1,7 @@
+sources += files(
+  'forward.c',
+  'graves.c',
+  'match.c',
+  'pairing.c',
+  'show.c',
+)

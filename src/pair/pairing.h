@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Links a send with its receive, and tells each of the other's end. Every call needs the engine's
+ * lock, except that a linked request's guard suffices for the inline ones. */
+#ifndef PARTIX_PAIR_PAIRING_H
+#define PARTIX_PAIR_PAIRING_H
+
+#include "base/util.h"
+#include "pair/pair.h"
+#include "route/tracing.h"
+#include "transport/wire.h"
+
+enum letter_kind {
+    LETTER_INIT,
+    LETTER_WITHDRAW,
+    LETTER_FORGET,
+    LETTER_OFFER,
+    LETTER_RETRACT,
+    LETTER_RETRACTED,
+    LETTER_PROPOSE,
+    LETTER_CONFIRM,
+    LETTER_FAIL,
+    LETTER_CLOSE,
+    LETTER_PIECE, /* these two are forward.c's */
+    LETTER_PIECE_WANTED,
+    LETTER_QUESTION, /* these two are watchdog.c's */
+    LETTER_ANSWER,
+    LETTER_PING, /* these two are liveness.c's */
+    LETTER_PONG,
+    LETTER_GPU_OFFER, /* this and the later ones are direct.c's */
+    LETTER_GPU_READY,
+    LETTER_GPU_MOVE,
+    LETTER_GPU_DECLINE,
+    LETTER_GPU_RECALL,
+    LETTER_GPU_CLOSED
+};
+
+/* The head of every letter. `to` and `from` are link ids. */
+struct envelope {
+    uint64_t kind, to, from, value;
+};
+
+/* Takes the request's place in the order of inits. */
+void pairing_init(struct partix_request *request);
+
+/* Begins to link the pair, unless that has been done: at the first Start, or Pbuf_prepare. */
+void pairing_offer(struct partix_request *request);
+
+/* Takes back an offer that Pbuf_prepare made in vain. It has taken effect once the request is no
+ * longer `offered`, or has a peer's id after all. */
+void pairing_retract(struct partix_request *request);
+
+void pairing_post(const struct partix_request *request, enum letter_kind kind, uint64_t value,
+                  const void *body, size_t size);
+
+/* The request that a letter is for, or NULL. */
+struct partix_request *pairing_addressee(const struct letter *letter);
+
+/* Acts on a letter and takes it over. Returns the request that it was for, if any. */
+struct partix_request *pairing_read(struct letter *letter);
+
+/* Tells the peer of a failure that began here, once that is possible. */
+void pairing_report(struct partix_request *request);
+
+/* Gives up a freed request's side. Returns whether the peer has no more use for any of it. */
+bool pairing_close(struct partix_request *request);
+
+static inline void pair_begin_round(struct partix_request *request)
+{
+    struct link *link = &request->link;
+    link->round++;
+    if (UNLIKELY(link->track))
+        track_begin(link->track, link->round, false);
+    if (link->route)
+        link->route->start(link);
+    else
+        pairing_offer(request);
+}
+
+static inline void pair_send(struct partix_request *request, struct range partitions)
+{
+    struct link *link = &request->link;
+    if (UNLIKELY(link->track) && link->route)
+        tracing_send(link, partitions);
+    else if (link->route)
+        link->route->send(link, partitions);
+    else if (!request->no_peer && !ranges_merge(&request->backlog, partitions))
+        link_out_of_memory(link);
+}
+
+static inline bool pair_advance(struct partix_request *request, bool eager)
+{
+    struct link *link = &request->link;
+    if (UNLIKELY(link->track) && link->route)
+        return tracing_advance(link);
+    return link->route ? link->route->advance(link, eager) : request->no_peer;
+}
+
+static inline bool pair_arrived(struct partix_request *request, int partition)
+{
+    struct link *link = &request->link;
+    if (UNLIKELY(link->track) && link->route)
+        return tracing_arrived(link, partition);
+    return link->route ? link->route->arrived(link, partition) : request->no_peer;
+}
+
+static inline bool pair_prepare(struct partix_request *request)
+{
+    struct link *link = &request->link;
+    return link->route ? link->route->prepare(link) : request->no_peer || !link->sends;
+}
+
+/* For a failed request: whether nobody touches its buffer any more. */
+static inline bool pair_abort(struct partix_request *request)
+{
+    struct link *link = &request->link;
+    return !link->route || link->route->abort(link);
+}
+
+#endif

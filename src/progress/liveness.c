@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "progress/liveness.h"
+
+#include "flags/trigger.h"
+#include "pair/pairing.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define LONGEST_INTERVAL ((uint64_t)1000000000)
+#define REPORT_AFTER (20 * LONGEST_INTERVAL)
+
+static _Atomic uint64_t next_check;
+static bool in_finalize;
+
+bool liveness_due(uint64_t now)
+{
+    return now >= atomic_load_explicit(&next_check, memory_order_relaxed);
+}
+
+static void post(int rank, enum letter_kind kind)
+{
+    struct envelope envelope = {.kind = kind, .value = in_finalize};
+    wire_post(rank, &envelope, sizeof envelope, NULL, 0);
+}
+
+/* A process that its parent has not reaped still takes signals; only a pidfd shows its end. */
+static bool has_ended(pid_t pid)
+{
+    struct pollfd end = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
+    if (end.fd < 0)
+        return kill(pid, 0) != 0 && errno == ESRCH;
+    bool ended = poll(&end, 1, 0) > 0;
+    close(end.fd);
+    return ended;
+}
+
+/* Whether a signal or a debugger holds the process. Its state follows its name, in brackets. */
+static bool is_stopped(pid_t pid)
+{
+    char path[32], text[64] = "";
+    (void)snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    FILE *file = fopen(path, "re");
+    const char *name_end = file && fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
+    if (file)
+        (void)fclose(file);
+    return name_end && (name_end[2] == 'T' || name_end[2] == 't');
+}
+
+static void report_once(int rank, const struct peer *peer, uint64_t interval, const char *state)
+{
+    if (peer->silent_checks == REPORT_AFTER / interval)
+        (void)fprintf(stderr, "partix: rank %d keeps waiting: for %d s, rank %d %s\n", wire.rank,
+                      (int)(REPORT_AFTER / LONGEST_INTERVAL), rank, state);
+}
+
+/* The kernel knows whether the process is there, so its silence never ends the job. */
+static void check_near(int rank, struct peer *peer, uint64_t interval)
+{
+    if (has_ended(peer->pid))
+        wire_die("rank %d has ended without MPI_Finalize", rank);
+    peer->silent_checks = is_stopped(peer->pid) ? peer->silent_checks + 1 : 0;
+    report_once(rank, peer, interval, "has been stopped");
+    if (peer->links > peer->linked && !peer->pinged) {
+        peer->pinged = true;
+        post(rank, LETTER_PING);
+    }
+}
+
+/* Silence is counted in checks, not read off the clock: while this rank was computing or the job
+ * was suspended, the peer was not asked. A peer that talks gets a pong unasked, because its pings
+ * may be stuck behind its other messages. */
+static void check_far(int rank, struct peer *peer, uint64_t interval)
+{
+    if (settings.peer_timeout_ns && peer->silent_checks > settings.peer_timeout_ns / interval)
+        wire_die("rank %d has not answered for %g s (PARTIX_PEER_TIMEOUT); it has died, is "
+                 "stopped, or cannot be reached",
+                 rank, (double)settings.peer_timeout_ns / 1e9);
+    report_once(rank, peer, interval, "has not answered; it is stopped or cut off");
+    if (peer->silent_checks++ > 0 || peer->links > peer->linked)
+        post(rank, LETTER_PING);
+    else if (peer->talked)
+        post(rank, LETTER_PONG);
+    peer->talked = false;
+}
+
+void liveness_poll(uint64_t now)
+{
+    if (!liveness_due(now))
+        return;
+    uint64_t interval = settings.peer_timeout_ns
+                            ? min_u64(LONGEST_INTERVAL, settings.peer_timeout_ns / 8)
+                            : LONGEST_INTERVAL;
+    atomic_store_explicit(&next_check, now + interval, memory_order_relaxed);
+    struct peer *peer;
+    LIST_FOREACH (peer, &wire.partners, entry) {
+        int rank = (int)(peer - wire.peers);
+        if (rank != wire.rank && peer->near)
+            check_near(rank, peer, interval);
+        else if (rank != wire.rank)
+            check_far(rank, peer, interval);
+    }
+}
+
+/* Letters come in order, so whatever the peer has started is known by now. */
+static void fail_if_unmatched(struct link *link, void *rank)
+{
+    if (link->peer == *(int *)rank && !link->peer_id && link->round > 0)
+        link_fail(link, 0, false, MPI_ERR_OTHER,
+                  "rank %d of MPI_COMM_WORLD called MPI_Finalize without starting a matching %s",
+                  link->peer, link->sends ? "receive" : "send");
+}
+
+void liveness_read(const struct letter *letter)
+{
+    const struct envelope *envelope = (const void *)letter->body;
+    int rank = letter->peer;
+    if (envelope->kind == LETTER_PING) {
+        post(rank, LETTER_PONG);
+        return;
+    }
+    wire.peers[rank].pinged = false;
+    if (envelope->value)
+        link_each(fail_if_unmatched, &rank);
+}
+
+static bool all_marked(const struct partix_request *request)
+{
+    int partition = 0;
+    while (partition < request->partitions &&
+           request->stamps[partition] == (uint8_t)request->link.round)
+        partition++;
+    return partition == request->partitions;
+}
+
+static void abandon(struct link *link, void *unused)
+{
+    (void)unused;
+    struct partix_request *request = CONTAINER_OF(link, struct partix_request, link);
+    struct trigger *trigger = request->trigger;
+    if (trigger)
+        trigger_poll(trigger);
+    bool active = trigger ? trigger_active(trigger) && trigger->completed < link->round
+                          : atomic_load_explicit(&request->active, memory_order_relaxed);
+    if (request->freed || !request->offered)
+        return;
+    /* A send that lacks only its Wait still arrives, and only the rounds after it fail. */
+    request->last_send = active && link->sends && !trigger && all_marked(request);
+    active = active && !request->last_send;
+    link_fail(link, link->round - active, !request->last_send, MPI_ERR_OTHER,
+              "MPI_Finalize was called %s round %" PRIu64, active ? "during" : "after",
+              link->round);
+    if (active && !trigger)
+        pair_abort(request);
+    pairing_report(request);
+}
+
+void liveness_leave(void)
+{
+    in_finalize = true;
+    link_each(abandon, NULL);
+}
+
+void liveness_close(void)
+{
+    in_finalize = false;
+}

@@ -1,0 +1,7 @@
+sources += files(
+  'engine.c',
+  'liveness.c',
+  'placement.c',
+  'progress.c',
+  'watch.c',
+)

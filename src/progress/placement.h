@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Where the progress thread runs. */
+#ifndef PARTIX_PROGRESS_PLACEMENT_H
+#define PARTIX_PROGRESS_PLACEMENT_H
+
+#include "base/host.h"
+
+#include <mpi.h>
+#include <sched.h>
+#include <stdbool.h>
+
+struct placement {
+    cpu_set_t cpus;
+    bool spare;   /* the thread can spin without taking a core from the application */
+    bool crowded; /* this host has more ranks than CPUs for them */
+};
+
+/* What each rank tells all others before UCX is opened. */
+struct rank_place {
+    struct host_id host;
+    cpu_set_t cpus;
+};
+
+/* Collective. Fills in an entry for each rank. Returns whether any is on another host. */
+bool placement_gather(MPI_Comm world, struct rank_place places[]);
+
+struct placement placement_choose(MPI_Comm world, const struct rank_place places[]);
+
+#endif

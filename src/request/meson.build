@@ -1,0 +1,6 @@
+sources += files(
+  'direct_steps.c',
+  'prequest.c',
+  'request.c',
+  'stream.c',
+)

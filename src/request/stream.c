@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "request/stream.h"
+
+#include "base/util.h"
+#include "kernels.h"
+#include "progress/engine.h"
+#include "progress/progress.h"
+#include "progress/watch.h"
+#include "request/direct_steps.h"
+
+#include <stdlib.h>
+
+/* A wait holds its blocks until the peer has sent, so it leaves most of the GPU to other streams.
+ */
+#define WAIT_BLOCKS 128
+#define WAIT_BLOCKS_EACH 32
+#define MARK_BLOCKS 1024
+
+static struct gpu *gpu_of(const struct partix_request *request)
+{
+    return request->trigger->device->gpu;
+}
+
+/* Makes the engine watch the request for as long as the graph can be launched. */
+static int tie_to_graph(struct trigger *trigger, struct CUstream_st *stream)
+{
+    atomic_fetch_add_explicit(&trigger->graphs->references, 1, memory_order_relaxed);
+    return gpu_calls.tie_to_graph(trigger->device->gpu, stream, graph_count_drop, trigger->graphs);
+}
+
+static void count_operations(int count, struct partix_request *const requests[], int change)
+{
+    lock_take(&engine_lock);
+    for (int i = 0; i < count; i++) {
+        requests[i]->trigger->stream_ops += (uint64_t)change;
+        watch_add(requests[i]->trigger);
+    }
+    progress_leave();
+    direct_steps_await();
+}
+
+static int enqueue_batch(bool starts, int count, struct partix_request *const requests[],
+                         struct CUstream_st *stream)
+{
+    struct gpu *gpu = gpu_of(requests[0]);
+    bool capturing = false;
+    int error = gpu_calls.capturing(gpu, stream, &capturing);
+    struct round_batch batch = {.count = count, .counted = !capturing};
+    unsigned blocks[2] = {1, starts ? 1 : (unsigned)count};
+    unsigned most = (unsigned)min_u64(WAIT_BLOCKS_EACH, WAIT_BLOCKS / (unsigned)count);
+    for (int i = 0; i < count && !error; i++) {
+        struct trigger *trigger = requests[i]->trigger;
+        batch.views[i] = trigger->kernel_view;
+        if (!starts && trigger->staged)
+            blocks[0] = (unsigned)max_u64(
+                blocks[0], blocks_for(requests[i]->link.bytes, requests[i]->partitions, most));
+        if (capturing)
+            error = tie_to_graph(trigger, stream);
+    }
+    if (error)
+        return error;
+    count_operations(count, requests, batch.counted);
+    error = gpu_calls.launch(gpu, starts ? GPU_START : GPU_FINISH, stream, blocks, &batch);
+    if (error)
+        count_operations(count, requests, -batch.counted);
+    return error;
+}
+
+bool stream_enqueue_rounds(bool starts, int count, struct partix_request *const requests[],
+                           struct CUstream_st *stream, struct failure *failure)
+{
+    for (int i = 1; i < count; i++) {
+        if (gpu_of(requests[i]) != gpu_of(requests[0])) {
+            *failure = (struct failure){MPI_ERR_REQUEST, "the requests are on different devices"};
+            return false;
+        }
+    }
+    if (starts)
+        direct_steps_run();
+    if (count == 0)
+        return true;
+    int error = 0;
+    gpu_calls.hold(gpu_of(requests[0]));
+    for (int first = 0; first < count && !error; first += KERNEL_BATCH)
+        error = enqueue_batch(starts, (int)min_u64(KERNEL_BATCH, (uint64_t)(count - first)),
+                              requests + first, stream);
+    gpu_calls.let_go();
+    return !error || device_failure(failure, "enqueue the operation", error);
+}
+
+/* One warp marks a small partition. A large one is claimed by one kernel and copied by the next.
+ * They can outlast their round; the trail keeps the request alive for them. */
+bool stream_enqueue_marks(struct partix_request *request, struct range partitions,
+                          struct CUstream_st *stream, struct failure *failure)
+{
+    struct trigger *trigger = request->trigger;
+    struct gpu *gpu = gpu_of(request);
+    const struct partix_job *job = &trigger->device->image.staging;
+    struct mark_order order = {trigger->kernel_view, trigger->device->handed, partitions.first,
+                               partitions.count};
+    uint64_t threads = (uint64_t)partitions.count;
+    unsigned by_thread[2] = {
+        (unsigned)min_u64(MARK_BLOCKS, round_up(threads, KERNEL_THREADS) / KERNEL_THREADS), 1};
+    unsigned by_warp[2] = {blocks_for(job->unit * threads, partitions.count, MARK_BLOCKS), 1};
+    bool capturing = false, small = !trigger->staged || job->pieces <= WARP_PIECES;
+    gpu_calls.hold(gpu);
+    int error = gpu_calls.capturing(gpu, stream, &capturing);
+    if (!error)
+        error = gpu_calls.launch(gpu, small ? GPU_MARK : GPU_CLAIM, stream,
+                                 small && trigger->staged ? by_warp : by_thread, &order);
+    if (!error && !small)
+        error = gpu_calls.launch(gpu, GPU_CARRY, stream, by_warp, &order);
+    if (!error && !capturing)
+        error = gpu_calls.record(gpu, &trigger->last_marks, stream);
+    gpu_calls.let_go();
+    return !error || device_failure(failure, "enqueue the operation", error);
+}

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The exported MPI_ and PMPI_ names. Each is a jump through a table, which the first call has
+ * wrapper.c fill in.
+ *
+ * This file is part of libpartix.so. With STANDARD_NAMES it is all of libpartix-mpi.so, which
+ * depends on nothing: a program that inherits LD_PRELOAD and never calls MPI loads neither MPI nor
+ * UCX, whose constructors install signal handlers.
+ */
+#include "shim/entry.h"
+
+#include <partix-mpi.h>
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#if STANDARD_NAMES
+#define EXPORTED_CALLS ALL_CALLS
+#else
+#define EXPORTED_CALLS STARTUP_CALLS
+#endif
+
+static struct entries entries;
+
+static void bind_once(void);
+
+/* Acquires [entries]. */
+static inline void *load_entry(void *entry)
+{
+    return __atomic_load_n((void **)entry, __ATOMIC_ACQUIRE);
+}
+
+#define ENTRY(member) ((__typeof__(entries.member))load_entry(&entries.member))
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own. */
+#define DEFINE_NAME(symbol, member, parameters, arguments)                                         \
+    PARTIX_API int symbol parameters                                                               \
+    {                                                                                              \
+        return ENTRY(member) arguments;                                                            \
+    }                                                                                              \
+    static int first_##symbol parameters                                                           \
+    {                                                                                              \
+        bind_once();                                                                               \
+        return ENTRY(member) arguments;                                                            \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define DEFINE_NAMES(name, parameters, arguments)                                                  \
+    DEFINE_NAME(name, by_mpi_name.name, parameters, arguments)                                     \
+    DEFINE_NAME(P##name, by_pmpi_name.name, parameters, arguments)
+EXPORTED_CALLS(DEFINE_NAMES)
+
+#define FIRST_CALL(name, parameters, arguments)                                                    \
+    .by_mpi_name.name = first_##name, .by_pmpi_name.name = first_P##name,
+static struct entries entries = {EXPORTED_CALLS(FIRST_CALL)};
+
+static void *find_next(const char *name)
+{
+    /* dlsym goes by its return address, so this must not become a tail call. */
+    void *volatile found = dlsym(RTLD_NEXT, name);
+    return found;
+}
+
+#if STANDARD_NAMES
+#pragma weak partix_bind
+
+/* A program that was not linked with libpartix.so gets the one beside this library. */
+static __typeof__(&partix_bind) find_binder(void)
+{
+    if (partix_bind)
+        return partix_bind;
+    Dl_info place;
+    void *self;
+    char directory[PATH_MAX] = "", path[PATH_MAX + sizeof CORE_SONAME];
+    if (dladdr1(&entries, &place, &self, RTLD_DL_LINKMAP))
+        dlinfo(self, RTLD_DI_ORIGIN, directory);
+    (void)snprintf(path, sizeof path, "%s/" CORE_SONAME, directory);
+    void *core = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
+    void *binder = core ? dlsym(core, "partix_bind") : NULL;
+    if (!binder) {
+        (void)fprintf(stderr, "partix: cannot load " CORE_SONAME ": %s\n", dlerror());
+        _exit(EXIT_FAILURE);
+    }
+    return (__typeof__(&partix_bind))binder;
+}
+
+MPIX_Request partix_request_from_mpi(MPI_Request request)
+{
+    bind_once();
+    return entries.request_from_mpi(request);
+}
+#else
+static __typeof__(&partix_bind) find_binder(void)
+{
+    return partix_bind;
+}
+#endif
+
+static void bind_entries(void)
+{
+    find_binder()(&entries, STANDARD_NAMES, find_next);
+}
+
+static void bind_once(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, bind_entries);
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Maps an MPI_Request to a partix request.
+ *
+ * The MPI_Request is a token: a persistent request of the MPI library that is never started. So it
+ * converts to a Fortran integer, and the library skips it in an array.
+ *
+ * The table uses open addressing and never removes a key, so look-ups need no lock. It stays small
+ * because MPI libraries reuse their handles.
+ */
+#ifndef PARTIX_SHIM_HANDLES_H
+#define PARTIX_SHIM_HANDLES_H
+
+#include <stdatomic.h>
+
+#include <partix.h>
+
+struct handle_slot {
+    _Atomic uintptr_t token;      /* 0 in a slot that was never used */
+    _Atomic MPIX_Request request; /* null once freed: the token may now be an ordinary request */
+    atomic_bool persistent; /* an ordinary request that has been started; MPI has no query for it */
+};
+
+struct handle_table {
+    size_t mask;
+    struct handle_slot *slots;
+    struct handle_table *older; /* kept, because a look-up may still be reading it */
+};
+
+extern __attribute__((visibility("hidden"))) struct handle_table *_Atomic handle_table;
+
+/* A program may mark thousands of partitions a round at a few nanoseconds each, so most tokens also
+ * have a seat here, which takes one comparison to check. A token whose seat is taken goes without.
+ */
+enum { HANDLE_SEATS = 1024 };
+struct handle_seats {
+    _Atomic MPI_Request tokens[HANDLE_SEATS];
+    _Atomic MPIX_Request requests[HANDLE_SEATS];
+};
+
+extern __attribute__((visibility("hidden"))) struct handle_seats handle_seats;
+
+static inline size_t handle_hash(uintptr_t token)
+{
+    return (size_t)((token * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+}
+
+static inline size_t handle_seat(MPI_Request handle)
+{
+    /* An integer handle ends in a serial number. A pointer needs hashing. */
+    uintptr_t token = (uintptr_t)handle;
+    return (_Generic(handle, int : token, default : handle_hash(token))) % HANDLE_SEATS;
+}
+
+static inline bool handle_find_seated(MPI_Request handle, MPIX_Request *request)
+{
+    size_t seat = handle_seat(handle);
+    if (__builtin_expect(
+            atomic_load_explicit(&handle_seats.tokens[seat], memory_order_relaxed) != handle, 0))
+        return false;
+    *request = atomic_load_explicit(&handle_seats.requests[seat], memory_order_relaxed);
+    return true;
+}
+
+/* The handle's slot, or NULL. Whoever holds a handle has synchronised with its creation, so the
+ * slots need no ordering of their own. */
+static inline const struct handle_slot *handle_slot(MPI_Request handle)
+{
+    /* Acquires [handle-table]. */
+    const struct handle_table *table = atomic_load_explicit(&handle_table, memory_order_acquire);
+    for (size_t i = handle_hash((uintptr_t)handle);; i++) {
+        const struct handle_slot *slot = &table->slots[i & table->mask];
+        uintptr_t token = atomic_load_explicit(&slot->token, memory_order_relaxed);
+        if (__builtin_expect(token == (uintptr_t)handle, 1))
+            return slot;
+        if (token == 0)
+            return NULL;
+    }
+}
+
+/* MPIX_REQUEST_NULL for any handle that is not a token. */
+static inline MPIX_Request handle_find(MPI_Request handle)
+{
+    const struct handle_slot *slot = handle_slot(handle);
+    return slot ? atomic_load_explicit(&slot->request, memory_order_relaxed) : MPIX_REQUEST_NULL;
+}
+
+static inline bool handle_is_persistent(MPI_Request handle)
+{
+    const struct handle_slot *slot = handle_slot(handle);
+    return slot && atomic_load_explicit(&slot->persistent, memory_order_relaxed);
+}
+
+void handle_record_persistent(MPI_Request handle, bool persistent);
+
+/* For an ordinary request that is being started or freed. */
+static inline void handle_set_persistent(MPI_Request handle, bool persistent)
+{
+    if (__builtin_expect(handle_is_persistent(handle) != persistent, 0))
+        handle_record_persistent(handle, persistent);
+}
+
+/* Leaves a null pointer for the MPI library to report. */
+static inline MPIX_Request handle_find_at(const MPI_Request *handle)
+{
+    return handle ? handle_find(*handle) : MPIX_REQUEST_NULL;
+}
+
+/* Makes a token for a request. Returns an MPI error code that has been raised. */
+int handle_create(MPIX_Request request, MPI_Comm comm, MPI_Request *handle);
+
+/* Frees the token alone. */
+int handle_free(MPI_Request *handle);
+
+#endif

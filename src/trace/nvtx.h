@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Ranges and marks in the NVTX domain "partix". They do nothing unless a tool is attached. */
+#ifndef PARTIX_TRACE_NVTX_H
+#define PARTIX_TRACE_NVTX_H
+
+#include "trace/event.h"
+
+/* Looks for a tool. Call it before the others. */
+void nvtx_open(void);
+bool nvtx_attached(void);
+
+uint64_t nvtx_begin_round(const struct subject *subject, uint64_t round);
+void nvtx_end_round(uint64_t range);
+void nvtx_mark(const struct subject *subject, enum event_kind kind, int partition);
+
+#endif

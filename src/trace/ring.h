@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* This rank's latest events. One thread at a time calls here. */
+#ifndef PARTIX_TRACE_RING_H
+#define PARTIX_TRACE_RING_H
+
+#include "trace/event.h"
+
+enum { RING_EVENTS = 1 << 17, RING_SLOTS = RING_EVENTS + 1, RING_SUBJECTS = 1 << 19 };
+
+/* In shared memory, so that it outlasts the rank; see rescue.h. */
+struct ring {
+    uint64_t added;
+    int untraced; /* requests for which there was no room */
+    bool wants_rescue;
+    int subjects_used; /* those among them without references are free */
+    struct subject *first_free;
+    struct event events[RING_SLOTS];
+    struct subject subjects[RING_SUBJECTS];
+};
+
+extern struct ring *ring; /* NULL unless a trace is being recorded */
+
+bool ring_open(void);
+void ring_close(void);
+
+/* A copy with one reference, or NULL. */
+struct subject *ring_add_subject(const struct subject *subject);
+void ring_release(struct subject *subject);
+
+/* The time, in nanoseconds. Any two are far enough apart for a viewer to keep their order. */
+uint64_t ring_now(void);
+
+void ring_add(struct event event);
+
+/* The events that are kept have the numbers from this one to `added`. */
+static inline uint64_t ring_dropped(void)
+{
+    return ring->added > RING_EVENTS ? ring->added - RING_EVENTS : 0;
+}
+
+static inline struct event *ring_event(uint64_t number)
+{
+    return &ring->events[number % RING_SLOTS];
+}
+
+#endif

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Records a request's rounds and partitions, for the trace and for NVTX. The caller holds the
+ * request's guard, except where noted. */
+#ifndef PARTIX_TRACE_TRACK_H
+#define PARTIX_TRACE_TRACK_H
+
+#include "base/ranges.h"
+#include "trace/event.h"
+
+struct track {
+    struct subject *subject;
+    uint64_t round, nvtx_range;
+    bool in_round, direct;
+    int low, rover;  /* receive: all below `low` have arrived; the search goes on at `rover` */
+    uint8_t steps[]; /* per partition: 1 + its last event in this round, or 0 */
+};
+
+/* Whether anybody listens. */
+bool track_wanted(void);
+
+/* NULL if nobody listens, or memory has run out. */
+struct track *track_open(const struct subject *subject);
+void track_close(struct track *track);
+
+/* Ends the round before it, if that is still open. */
+void track_begin(struct track *track, uint64_t round, bool direct);
+/* The pair takes the direct route from `round`, which may have begun already. */
+void track_move(struct track *track, uint64_t round);
+
+void track_end(struct track *track);
+
+/* Only the first call for a partition, kind and round counts. A send's need no guard. */
+void track_step(struct track *track, enum event_kind kind, uint64_t round, struct range partitions);
+
+#endif

@@ -1,0 +1,4 @@
+sources += files(
+  'ucx.c',
+  'wire.c',
+)

@@ -1,0 +1,5 @@
+sources += files(
+  'stall.c',
+  'standing.c',
+  'watchdog.c',
+)

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "watchdog/stall.h"
+
+#include "base/text.h"
+#include "trace/event.h"
+#include "transport/wire.h"
+
+#include <inttypes.h>
+
+/* Lines for one cause. There are more after a period without that cause, or after a long burst. */
+#define LINES_MOST 8
+#define BURST_PERIODS 60
+
+enum cause { UNMATCHED, NO_RECEIVER, NO_SENDER, UNMARKED, NO_ANSWER, IN_TRANSIT, CAUSES };
+
+static const char *const cause_names[] = {[UNMATCHED] = "unmatched",
+                                          [NO_RECEIVER] = "receiver not started",
+                                          [NO_SENDER] = "sender not started",
+                                          [UNMARKED] = "partitions never marked",
+                                          [NO_ANSWER] = "peer does not answer",
+                                          [IN_TRANSIT] = "transfer unfinished"};
+
+static struct budget {
+    unsigned lines;
+    uint64_t last_line, last_stall, left_out;
+} budgets[CAUSES];
+
+/* The receiving rank is the one that knows. */
+static const struct match_prospect *prospect_of(const struct stall *stall)
+{
+    return stall->sends ? &stall->theirs.prospect : &stall->ours.prospect;
+}
+
+/* The sender's standing if it is in this round, and has partitions left to mark. */
+static const struct standing *unready_sender(const struct stall *stall)
+{
+    const struct standing *sender = stall->sends ? &stall->ours : &stall->theirs;
+    return sender->round == stall->ours.round && sender->unmarked ? sender : NULL;
+}
+
+/* Returns CAUSES for none. */
+static enum cause find_cause(const struct stall *stall)
+{
+    if (prospect_of(stall)->state != MATCH_MADE)
+        return UNMATCHED;
+    if (!stall->answered)
+        return NO_ANSWER;
+    if (stall->theirs.round < stall->ours.round)
+        return stall->sends ? NO_RECEIVER : NO_SENDER;
+    if (unready_sender(stall))
+        return UNMARKED;
+    return stall->ours.carrying || stall->theirs.carrying ? IN_TRANSIT : CAUSES;
+}
+
+static void explain_unmatched(struct text *line, const struct stall *stall)
+{
+    const struct match_prospect *prospect = prospect_of(stall);
+    const char *opposite = stall->sends ? "receive" : "send";
+    if (prospect->state == MATCH_NOT_STARTED) {
+        text_add(line, ": the peer's %s is initialised, but not started", opposite);
+        return;
+    }
+    text_add(line, ": no init of the peer's %s seen", opposite);
+    if (prospect->has_stray)
+        text_add(line, "; the peer has an unmatched %s with tag %d%s", opposite,
+                 prospect->stray_tag, prospect->stray_elsewhere ? " on another communicator" : "");
+}
+
+static void list_gaps(struct text *line, const struct standing *sender)
+{
+    int listed = 0;
+    for (int i = 0; i < sender->gap_count; i++) {
+        struct range gap = sender->gaps[i];
+        text_add(line, "%s%d", i ? "," : ": ", gap.first);
+        if (gap.count > 1)
+            text_add(line, "-%d", gap.first + gap.count - 1);
+        listed += gap.count;
+    }
+    text_add(line, "%s (%d of the sender's %d)", listed < sender->unmarked ? ",..." : "",
+             sender->unmarked, sender->partitions);
+}
+
+static void print(const struct stall *stall, enum cause cause)
+{
+    struct text line = {0};
+    text_add(&line, "stalled for %.1f s: %s, round %" PRIu64 ", route %s: %s",
+             (double)stall->quiet_ns / 1e9,
+             request_name(stall->sends, stall->peer, stall->tag).text, stall->ours.round,
+             stall->route, cause_names[cause]);
+    if (cause == UNMATCHED)
+        explain_unmatched(&line, stall);
+    if (cause == NO_RECEIVER || cause == NO_SENDER)
+        text_add(&line, ": its last round is %" PRIu64 "%s", stall->theirs.round,
+                 stall->theirs.enqueued ? ", and a stream has yet to run its Start or Wait" : "");
+    const struct standing *sender = cause == UNMATCHED ? NULL : unready_sender(stall);
+    if (sender && cause != UNMARKED)
+        text_add(&line, "; %s", cause_names[UNMARKED]);
+    if (sender)
+        list_gaps(&line, sender);
+    (void)fprintf(stderr, "partix: rank %d: %s\n", wire.rank, line.chars);
+}
+
+void stall_report(const struct stall *stall, uint64_t now)
+{
+    enum cause cause = find_cause(stall);
+    if (cause == CAUSES)
+        return;
+    struct budget *budget = &budgets[cause];
+    if (now - budget->last_stall >= settings.watchdog_ns ||
+        now - budget->last_line >= BURST_PERIODS * settings.watchdog_ns)
+        budget->lines = 0;
+    budget->last_stall = now;
+    if (budget->lines == LINES_MOST) {
+        budget->left_out++;
+        return;
+    }
+    budget->lines++;
+    budget->last_line = now;
+    print(stall, cause);
+}
+
+void stall_summarise(void)
+{
+    for (int cause = 0; cause < CAUSES; cause++) {
+        if (budgets[cause].left_out)
+            (void)fprintf(stderr, "partix: rank %d: %" PRIu64 " more stalled: %s\n", wire.rank,
+                          budgets[cause].left_out, cause_names[cause]);
+        budgets[cause].left_out = 0;
+    }
+}
