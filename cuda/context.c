@@ -147,13 +147,13 @@ int gpu_leave(struct gpu_scope scope, int result)
     return result;
 }
 
-void gpu_hold(struct gpu *gpu)
+void gpu_push_context(struct gpu *gpu)
 {
     held.scope = gpu_select(gpu);
     held.gpu = gpu;
 }
 
-void gpu_let_go(void)
+void gpu_pop_context(void)
 {
     held.gpu = NULL;
     gpu_leave(held.scope, 0);
@@ -235,9 +235,9 @@ static int set_up(struct gpu *gpu)
     if (!result)
         result = same_addresses ? driver.cuCtxGetStreamPriorityRange(&lowest, &highest)
                                 : CUDA_ERROR_NOT_SUPPORTED;
-    for (int lane = 0; lane < GPU_LANES && !result; lane++)
-        result =
-            driver.cuStreamCreateWithPriority(&gpu->lanes[lane], CU_STREAM_NON_BLOCKING, highest);
+    for (int stream = 0; stream < GPU_STREAMS && !result; stream++)
+        result = driver.cuStreamCreateWithPriority(&gpu->streams[stream], CU_STREAM_NON_BLOCKING,
+                                                   highest);
     return gpu_leave(scope, result);
 }
 
@@ -317,10 +317,10 @@ int gpu_current(bool initialise, struct gpu **gpu)
 int gpu_load_kernels(struct gpu *gpu)
 {
     static const char *const names[GPU_KERNELS] = {
-        [GPU_START] = "partix_start_kernel",     [GPU_FINISH] = "partix_finish_kernel",
-        [GPU_MARK] = "partix_mark_kernel",       [GPU_CLAIM] = "partix_claim_kernel",
-        [GPU_CARRY] = "partix_carry_kernel",     [GPU_SWEEP] = "partix_sweep_kernel",
-        [GPU_ERRANDS] = "partix_errands_kernel", [GPU_MOVE] = "partix_move_kernel",
+        [GPU_START] = "partix_start_kernel", [GPU_FINISH] = "partix_finish_kernel",
+        [GPU_MARK] = "partix_mark_kernel",   [GPU_CLAIM] = "partix_claim_kernel",
+        [GPU_CARRY] = "partix_carry_kernel", [GPU_CATCH_UP] = "partix_catch_up_kernel",
+        [GPU_WORK] = "partix_work_kernel",   [GPU_MOVE] = "partix_move_kernel",
         [GPU_PROBE] = "partix_probe_kernel"};
     int error = 0;
     pthread_mutex_lock(&mutex);

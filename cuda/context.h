@@ -50,7 +50,7 @@ struct gpu {
     CUcontext context;
     unsigned long long context_id; /* a reset keeps the handle, but not the id */
     CUdevice device;
-    CUstream lanes[GPU_LANES];
+    CUstream streams[GPU_STREAMS];
     CUfunction kernels[GPU_KERNELS];
     bool loaded;
     _Atomic bool heap_exported; /* peers close it lazily, so it can never be given back */
@@ -70,8 +70,8 @@ struct gpu_scope gpu_enter(struct gpu *gpu);
 struct gpu_scope gpu_select(struct gpu *gpu);
 int gpu_leave(struct gpu_scope scope, int result);
 
-void gpu_hold(struct gpu *gpu);
-void gpu_let_go(void);
+void gpu_push_context(struct gpu *gpu);
+void gpu_pop_context(void);
 
 /* Whether the library holds kernels that a GPU of this compute capability can run. */
 bool gpu_runs_kernels(int major, int minor);
@@ -88,7 +88,7 @@ void gpu_unpin(struct gpu *gpu, void *address);
 void gpu_trim(void);
 int gpu_finish_copies(struct gpu *gpu, const void *address, uint64_t size);
 int gpu_await_idle(struct gpu *gpu, uint64_t limit_ns);
-int gpu_record(struct gpu *gpu, struct gpu_trail **trail, CUstream stream);
-void gpu_outwait(struct gpu *gpu, struct gpu_trail *trail);
+int gpu_record(struct gpu *gpu, struct gpu_event_list **events, CUstream stream);
+void gpu_wait_for_events(struct gpu *gpu, struct gpu_event_list *events);
 
 #endif

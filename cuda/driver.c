@@ -44,13 +44,13 @@ static void release_pinned(struct gpu *gpu, void *block)
 
 static int upload(struct gpu *gpu, void *to, const void *from, uint64_t size)
 {
-    CUstream stream = gpu->lanes[GPU_LANE_IN];
+    CUstream stream = gpu->streams[GPU_STREAM_IN];
     struct gpu_scope scope = gpu_enter(gpu);
     CUresult result = driver.cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, size, stream);
     return gpu_leave(scope, result ? result : driver.cuStreamSynchronize(stream));
 }
 
-static int copy(struct gpu *gpu, enum gpu_lane lane, const struct gpu_rows *rows)
+static int copy(struct gpu *gpu, enum gpu_stream stream, const struct gpu_rows *rows)
 {
     CUDA_MEMCPY2D plane = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
                            .srcDevice = (CUdeviceptr)rows->from,
@@ -61,23 +61,24 @@ static int copy(struct gpu *gpu, enum gpu_lane lane, const struct gpu_rows *rows
                            .WidthInBytes = rows->width,
                            .Height = rows->rows};
     struct gpu_scope scope = gpu_enter(gpu);
-    return gpu_leave(scope, rows->rows > 1 ? driver.cuMemcpy2DAsync(&plane, gpu->lanes[lane])
-                                           : driver.cuMemcpyAsync(plane.dstDevice, plane.srcDevice,
-                                                                  rows->width, gpu->lanes[lane]));
+    return gpu_leave(scope, rows->rows > 1
+                                ? driver.cuMemcpy2DAsync(&plane, gpu->streams[stream])
+                                : driver.cuMemcpyAsync(plane.dstDevice, plane.srcDevice,
+                                                       rows->width, gpu->streams[stream]));
 }
 
 /* By default the write is fenced behind the lane's earlier work. */
-static int write_word(struct gpu *gpu, enum gpu_lane lane, uint64_t *word, uint64_t value)
+static int write_word(struct gpu *gpu, enum gpu_stream stream, uint64_t *word, uint64_t value)
 {
     struct gpu_scope scope = gpu_enter(gpu);
-    return gpu_leave(scope, driver.cuStreamWriteValue64(gpu->lanes[lane], (CUdeviceptr)word, value,
-                                                        CU_STREAM_WRITE_VALUE_DEFAULT));
+    return gpu_leave(scope, driver.cuStreamWriteValue64(gpu->streams[stream], (CUdeviceptr)word,
+                                                        value, CU_STREAM_WRITE_VALUE_DEFAULT));
 }
 
-static int drain(struct gpu *gpu, enum gpu_lane lane)
+static int drain(struct gpu *gpu, enum gpu_stream stream)
 {
     struct gpu_scope scope = gpu_enter(gpu);
-    return gpu_leave(scope, driver.cuStreamSynchronize(gpu->lanes[lane]));
+    return gpu_leave(scope, driver.cuStreamSynchronize(gpu->streams[stream]));
 }
 
 static int fault(struct gpu *gpu)
@@ -85,7 +86,7 @@ static int fault(struct gpu *gpu)
     if (!gpu_alive(gpu))
         return CUDA_ERROR_CONTEXT_IS_DESTROYED;
     struct gpu_scope scope = gpu_enter(gpu);
-    CUresult result = driver.cuStreamQuery(gpu->lanes[GPU_LANE_IN]);
+    CUresult result = driver.cuStreamQuery(gpu->streams[GPU_STREAM_IN]);
     return gpu_leave(scope, result == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : result);
 }
 
@@ -122,9 +123,9 @@ static CUresult add_node(CUfunction function, const unsigned blocks[2], void *ar
                                        before != NULL, &node);
 }
 
-static CUstream lane_of(struct gpu *gpu, enum gpu_lane lane)
+static CUstream stream_of(struct gpu *gpu, enum gpu_stream stream)
 {
-    return gpu->lanes[lane];
+    return gpu->streams[stream];
 }
 
 static int launch(struct gpu *gpu, enum gpu_kernel kernel, CUstream stream,
@@ -145,7 +146,7 @@ static int ignore_captures(void)
     return (int)mode;
 }
 
-static void heed_captures(int mode)
+static void restore_captures(int mode)
 {
     driver.cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){(CUstreamCaptureMode)mode});
 }
@@ -318,8 +319,8 @@ const struct gpu_calls gpu_calls = {
     .make_current = make_current,
     .of_pointer = gpu_of_pointer,
     .current = gpu_current,
-    .hold = gpu_hold,
-    .let_go = gpu_let_go,
+    .push_context = gpu_push_context,
+    .pop_context = gpu_pop_context,
     .finish_copies = gpu_finish_copies,
     .explain = gpu_explain,
     .load_kernels = gpu_load_kernels,
@@ -334,16 +335,16 @@ const struct gpu_calls gpu_calls = {
     .drain = drain,
     .await_idle = gpu_await_idle,
     .fault = fault,
-    .lane = lane_of,
+    .stream = stream_of,
     .launch = launch,
     .ignore_captures = ignore_captures,
-    .heed_captures = heed_captures,
+    .restore_captures = restore_captures,
     .capturing = capturing,
     .tie_to_graph = tie_to_graph,
     .begin_graph = begin_graph,
     .end_graph = end_graph,
     .record = gpu_record,
-    .outwait = gpu_outwait,
+    .wait_for_events = gpu_wait_for_events,
     .identity = identity,
     .unreachable = unreachable,
     .export_memory = export_memory,

@@ -12,13 +12,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct gpu;       /* one CUDA context */
-struct gpu_trail; /* a list of points in streams; NULL is an empty one */
+struct gpu;            /* one CUDA context */
+struct gpu_event_list; /* a list of points in streams; NULL is an empty one */
 struct CUstream_st;
 struct CUgraph_st;
 
 /* Our own streams, which never wait for the user's. */
-enum gpu_lane { GPU_LANE_OUT, GPU_LANE_IN, GPU_LANE_SWEEP, GPU_LANES };
+enum gpu_stream { GPU_STREAM_OUT, GPU_STREAM_IN, GPU_STREAM_CATCH_UP, GPU_STREAMS };
 
 enum gpu_kernel {
     GPU_START,
@@ -26,8 +26,8 @@ enum gpu_kernel {
     GPU_MARK,
     GPU_CLAIM,
     GPU_CARRY,
-    GPU_SWEEP,
-    GPU_ERRANDS,
+    GPU_CATCH_UP,
+    GPU_WORK,
     GPU_MOVE,
     GPU_PROBE,
     GPU_KERNELS
@@ -81,8 +81,8 @@ struct gpu_calls {
 
     /* Between these two, this thread's launches and records find the context current, and need not
      * ask the driver each time. They do not nest. */
-    void (*hold)(struct gpu *gpu);
-    void (*let_go)(void);
+    void (*push_context)(struct gpu *gpu);
+    void (*pop_context)(void);
 
     /* Makes cudaMemcpy and cudaMemset on these bytes complete before they return, and waits for
      * those that have returned already. Otherwise our streams could overtake them. */
@@ -102,10 +102,10 @@ struct gpu_calls {
     int (*upload)(struct gpu *gpu, void *to, const void *from, uint64_t size);
 
     /* In the order of the lane; neither needs a multiprocessor. */
-    int (*copy)(struct gpu *gpu, enum gpu_lane lane, const struct gpu_rows *rows);
-    int (*write)(struct gpu *gpu, enum gpu_lane lane, uint64_t *word, uint64_t value);
+    int (*copy)(struct gpu *gpu, enum gpu_stream stream, const struct gpu_rows *rows);
+    int (*write)(struct gpu *gpu, enum gpu_stream stream, uint64_t *word, uint64_t value);
 
-    int (*drain)(struct gpu *gpu, enum gpu_lane lane);
+    int (*drain)(struct gpu *gpu, enum gpu_stream stream);
 
     /* Waits for all streams of the context, and invalidates a capture that is under way. It gives
      * up after `limit_ns`, or at once with a driver older than CUDA 12.5. */
@@ -114,14 +114,14 @@ struct gpu_calls {
     /* The error, if the context has met one that ends all its work, or is gone. */
     int (*fault)(struct gpu *gpu);
 
-    struct CUstream_st *(*lane)(struct gpu *gpu, enum gpu_lane lane);
+    struct CUstream_st *(*stream)(struct gpu *gpu, enum gpu_stream stream);
     int (*launch)(struct gpu *gpu, enum gpu_kernel kernel, struct CUstream_st *stream,
                   const unsigned blocks[2], void *argument);
 
     /* Between these two, no thread's capture forbids a call that a library makes on this thread.
      * They only set a mode of the thread, so they never block and may be called anywhere. */
     int (*ignore_captures)(void);
-    void (*heed_captures)(int mode);
+    void (*restore_captures)(int mode);
 
     /* Whether the stream is being captured. */
     int (*capturing)(struct gpu *gpu, struct CUstream_st *stream, bool *capturing);
@@ -139,8 +139,8 @@ struct gpu_calls {
 
     /* Adds the stream's present end to a trail; threads may do so at once. Waits until all streams
      * have passed a trail, and destroys it. */
-    int (*record)(struct gpu *gpu, struct gpu_trail **trail, struct CUstream_st *stream);
-    void (*outwait)(struct gpu *gpu, struct gpu_trail *trail);
+    int (*record)(struct gpu *gpu, struct gpu_event_list **events, struct CUstream_st *stream);
+    void (*wait_for_events)(struct gpu *gpu, struct gpu_event_list *events);
 
     /* Why kernels cannot do atomic updates on the memory of the device with that identity, or NULL
      * if they can. */

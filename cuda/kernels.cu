@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The library's own kernels. They are built into a fat binary, which context.c loads. */
+#include "command_ring.h"
 #include "kernels.h"
-#include "mailbox.h"
 #include "probe.h"
 
 #define KERNEL extern "C" __global__ __launch_bounds__(KERNEL_THREADS, 4) void
@@ -59,16 +59,16 @@ KERNEL partix_carry_kernel(mark_order order)
     carry_partitions(order, this_warp());
 }
 
-KERNEL partix_sweep_kernel(sweep_order order)
+KERNEL partix_catch_up_kernel(catch_up_order order)
 {
-    sweep_partitions(order, this_warp());
+    catch_up_partitions(order, this_warp());
 }
 
-KERNEL partix_errands_kernel(const __grid_constant__ errand_batch batch)
+KERNEL partix_work_kernel(const __grid_constant__ work_batch batch)
 {
     partix_worker warp = this_warp();
     if (static_cast<int>(warp.index) < batch.count)
-        run_errand(&batch, &batch.errands[warp.index], warp.team);
+        run_work_item(&batch, &batch.items[warp.index], warp.team);
 }
 
 KERNEL partix_move_kernel(const __grid_constant__ move order)

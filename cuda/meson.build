@@ -50,7 +50,7 @@ if have_cuda
                                      'partix_kernels', '@INPUT@'])
   built_for = configure_file(input: 'built_for.c.in', output: 'built_for.c',
                              configuration: {'ARCHITECTURES': ','.join(get_option('gpu_arch'))})
-  gpu_sources = [files('context.c', 'driver.c', 'list.c', 'ordering.c', 'trail.c'), embedded,
+  gpu_sources = [files('context.c', 'driver.c', 'list.c', 'ordering.c', 'event_list.c'), embedded,
                  built_for]
   gpu_dependencies = [cuda_headers]
 else

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The devices, their primary contexts, the module, and the rules for entering the driver. */
-#include "standin.h"
+#include "emulator.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -23,11 +23,11 @@ static _Thread_local CUcontext stack[STACK_DEPTH];
 static _Thread_local int depth;
 static _Thread_local CUstreamCaptureMode capture_mode;
 
-void standin_abort(const char *format, ...)
+void emulator_abort(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fputs("CUDA stand-in: ", stderr);
+    fputs("CUDA emulator: ", stderr);
     vfprintf(stderr, format, arguments);
     fputs("\n", stderr);
     va_end(arguments);
@@ -45,7 +45,7 @@ static void refuse_progress_thread(const char *name)
 
 static const char *devices(void)
 {
-    const char *letters = getenv("STANDIN_GPUS");
+    const char *letters = getenv("EMULATOR_GPUS");
     REQUIRE(!letters || strlen(letters) <= MAX_DEVICES, "too many devices");
     return letters ? letters : "a";
 }
@@ -58,11 +58,11 @@ char context_identity(CUcontext context)
 static enum peering configured_peering(void)
 {
     static const char *const names[] = {"none", "access", "atomics", "lossy"};
-    const char *name = getenv("STANDIN_PEERS");
+    const char *name = getenv("EMULATOR_PEERS");
     for (enum peering peering = PEERS_NONE; peering <= PEERS_LOSSY; peering++)
         if (!name || strcmp(name, names[peering]) == 0)
             return peering;
-    standin_abort("STANDIN_PEERS=%s is not modelled", name);
+    emulator_abort("EMULATOR_PEERS=%s is not modelled", name);
 }
 
 enum peering context_peering(char identity)
@@ -83,7 +83,7 @@ static int capability_of(CUdevice device)
     return devices()[device] == 'V' ? 70 : (int)strtol(GPU_ARCH, NULL, 10);
 }
 
-int standin_contexts(void)
+int emulator_contexts(void)
 {
     int count = 0;
     for (int device = 0; device < MAX_DEVICES; device++)
@@ -111,7 +111,7 @@ void call_begin(const char *name, enum call_kind kind)
     REQUIRE(kind == CALL_PLAIN || !streams_capturing() ||
                 capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED,
             "%s invalidates a capture", name);
-    if (kind == CALL_STALLING || (kind == CALL_ALLOCATING && !getenv("STANDIN_QUICK_ALLOCATIONS")))
+    if (kind == CALL_STALLING || (kind == CALL_ALLOCATING && !getenv("EMULATOR_QUICK_ALLOCATIONS")))
         streams_drain();
 }
 
@@ -134,7 +134,7 @@ CUresult cuDriverGetVersion(int *driverVersion)
 
 CUresult cuGetErrorString(CUresult error, const char **pStr)
 {
-    *pStr = error ? "refused by the stand-in" : "no error";
+    *pStr = error ? "refused by the emulator" : "no error";
     return CUDA_SUCCESS;
 }
 
@@ -168,7 +168,7 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice dev)
 
 CUresult cuDeviceGetName(char *name, int len, CUdevice dev)
 {
-    snprintf(name, (size_t)len, "a host stand-in, not a GPU");
+    snprintf(name, (size_t)len, "a host emulator, not a GPU");
     return check_device(__func__, dev);
 }
 
@@ -192,7 +192,7 @@ static int attribute_of(CUdevice device, CUdevice_attribute attribute)
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
         return devices()[device] == '-' ? CU_COMPUTEMODE_PROHIBITED : CU_COMPUTEMODE_DEFAULT;
     default:
-        standin_abort("device attribute %d is not modelled", attribute);
+        emulator_abort("device attribute %d is not modelled", attribute);
     }
 }
 
@@ -334,7 +334,7 @@ static void answer(CUpointer_attribute attribute, const struct region *region, v
         *(size_t *)value = region->size;
         break;
     default:
-        standin_abort("pointer attribute %d is not modelled", attribute);
+        emulator_abort("pointer attribute %d is not modelled", attribute);
     }
 }
 
@@ -387,7 +387,7 @@ CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph,
 static _Thread_local struct launch last_carry;
 static _Thread_local uint64_t carry_arguments[8];
 
-void standin_carry_late(CUstream stream)
+void emulator_carry_late(CUstream stream)
 {
     REQUIRE(last_carry.run, "this thread has launched no carry kernel");
     stream_launch(stream, &last_carry);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The copy engine, which works while kernels fill the GPU. */
-#include "standin.h"
+#include "emulator.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

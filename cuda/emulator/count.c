@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Counts the calls that enter the stand-in. The compiler calls these two hooks in each function of
+/* Counts the calls that enter the emulator. The compiler calls these two hooks in each function of
  * the files that hold the driver's and the runtime's interfaces. */
-#include "standin.h"
+#include "emulator.h"
 
 static _Thread_local long depth, calls;
 
@@ -19,7 +19,7 @@ void __cyg_profile_func_exit(void *function, void *caller)
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-long standin_calls(void)
+long emulator_calls(void)
 {
     return calls;
 }

@@ -3,7 +3,7 @@
  * Runs a kernel on its stream's thread. Each of the kernel's threads is a coroutine, which gives
  * way at barriers and, at random, before atomic accesses.
  */
-#include "standin.h"
+#include "emulator.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -52,7 +52,7 @@ struct block {
 
 #define LOCAL static __thread __attribute__((tls_model("initial-exec")))
 
-__thread const struct place *standin_place;
+__thread const struct place *emulator_place;
 LOCAL struct thread *self;
 LOCAL registers scheduler;
 LOCAL struct block *spare_blocks;
@@ -97,7 +97,7 @@ static void give_way(registers from, struct block *block)
     self = block->ready;
     if (self) {
         block->ready = self->next;
-        standin_place = &self->place;
+        emulator_place = &self->place;
     }
     transfer(from, self ? self->saved : scheduler);
 }
@@ -132,43 +132,43 @@ static struct barrier *own_warp(void)
     return &self->block->warps[self->rank / WARP_THREADS];
 }
 
-void *standin_shared(size_t size)
+void *emulator_shared(size_t size)
 {
     REQUIRE(size <= SHARED_BYTES, "a kernel declares %zu bytes of shared memory", size);
     return self->block->shared;
 }
 
-void standin_sync_block(void)
+void emulator_sync_block(void)
 {
     wait_at(&self->block->all);
 }
 
-void standin_sync_warp(unsigned mask)
+void emulator_sync_warp(unsigned mask)
 {
     REQUIRE((unsigned)__builtin_popcount(mask) == own_warp()->members,
             "the mask %#x is not that of the warp's running threads", mask);
     wait_at(own_warp());
 }
 
-void standin_sync_grid(void)
+void emulator_sync_grid(void)
 {
     wait_at(&whole_grid);
 }
 
-uint64_t standin_shuffle(unsigned mask, uint64_t value, unsigned lane)
+uint64_t emulator_shuffle(unsigned mask, uint64_t value, unsigned lane)
 {
     self->offered = value;
-    standin_sync_warp(mask);
+    emulator_sync_warp(mask);
     value = self->block->threads[self->rank - self->rank % WARP_THREADS + lane].offered;
     wait_at(own_warp());
     return value;
 }
 
-unsigned standin_ballot(unsigned mask, bool vote)
+unsigned emulator_ballot(unsigned mask, bool vote)
 {
     unsigned votes = 0;
     self->offered = vote;
-    standin_sync_warp(mask);
+    emulator_sync_warp(mask);
     const struct thread *first = self - self->rank % WARP_THREADS;
     for (unsigned lane = 0; lane < own_warp()->members; lane++)
         votes |= (unsigned)first[lane].offered << lane;
@@ -176,7 +176,7 @@ unsigned standin_ballot(unsigned mask, bool vote)
     return votes;
 }
 
-int standin_count_block(bool vote)
+int emulator_count_block(bool vote)
 {
     struct block *block = self->block;
     block->votes += vote;
@@ -184,12 +184,12 @@ int standin_count_block(bool vote)
         block->last_votes = block->votes;
         block->votes = 0;
     }
-    standin_sync_block();
+    emulator_sync_block();
     return block->last_votes;
 }
 
 /* Its low 20 bits are zero at one reading in eight. */
-long long standin_clock(void)
+long long emulator_clock(void)
 {
     LOCAL long long cycles;
     return cycles += (long long)(1 + draw(8)) << 17;
@@ -202,20 +202,20 @@ static void defer(unsigned passes)
     give_way(self->saved, self->block);
 }
 
-void standin_lag(void)
+void emulator_lag(void)
 {
     if (draw(8) == 0)
         defer(draw(LONGEST_DELAY));
 }
 
-void standin_access(const void *word, enum access access)
+void emulator_access(const void *word, enum access access)
 {
     enum region_kind kind = region_at(word).kind;
     REQUIRE(kind != REGION_PAGEABLE, "a kernel uses %p, which is not mapped for the device", word);
     REQUIRE(kind != REGION_PINNED || access != ACCESS_UPDATE,
             "a kernel updates %p in host memory, which is not atomic", word);
     if (draw(64) == 0)
-        standin_lag();
+        emulator_lag();
     else if (draw(4) == 0)
         defer(0);
     if (access != ACCESS_LOAD)
@@ -228,7 +228,7 @@ static void thread_main(void)
     for (;;) {
         const struct launch *launch = self->place.launch;
         if (self->rank == 1)
-            standin_lag();
+            emulator_lag();
         launch->run(launch->arguments);
         leave(own_warp());
         leave(&self->block->all);

@@ -2,7 +2,7 @@
 /* Device memory is a memory file with two mappings: one that programs get, which faults unless a
  * kernel is running, and one for the copy engine. A freed address faults for good. A process that
  * has another's memory open holds a shared lock on the file. */
-#include "standin.h"
+#include "emulator.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -136,19 +136,19 @@ static void unmap(struct region region)
     close(region.fd);
 }
 
-int standin_imports(void)
+int emulator_imports(void)
 {
     return imports;
 }
 
-int standin_frees_while_open(void)
+int emulator_frees_while_open(void)
 {
     return frees_while_open;
 }
 
 void *region_allocate(enum region_kind kind, size_t size)
 {
-    int fd = memfd_create("stand-in", MFD_CLOEXEC);
+    int fd = memfd_create("emulator", MFD_CLOEXEC);
     REQUIRE(fd >= 0 && ftruncate(fd, (off_t)size) == 0, "cannot allocate %zu bytes", size);
     struct region region = map(kind, fd, size, false);
     memset(region.alias, GARBAGE, size);

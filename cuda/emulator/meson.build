@@ -1,4 +1,4 @@
-# A CUDA driver and runtime on host threads, for the tests; see standin.h.
+# A CUDA driver and runtime on host threads, for the tests; see emulator.h.
 add_languages('cpp', native: false)
 
 # A GPU faults on a misaligned access.
@@ -10,21 +10,21 @@ dialect = declare_dependency(
   dependencies: [cuda_headers, mpi.partial_dependency(compile_args: true, includes: true)])
 dialect_options = ['cpp_std=c++17', 'optimization=2']
 
-standin_kernels = static_library('standin-kernels', 'module.cpp', dependencies: dialect,
+emulator_kernels = static_library('emulator-kernels', 'module.cpp', dependencies: dialect,
                                  include_directories: gpu_includes, pic: true,
                                  override_options: dialect_options)
-standin_calls = static_library('standin-calls', 'context.c', 'copy.c', 'memory.c', 'runtime.c',
+emulator_calls = static_library('emulator-calls', 'context.c', 'copy.c', 'memory.c', 'runtime.c',
                                'stream.c', pic: true, dependencies: cuda_headers,
                                c_args: ['-finstrument-functions',
                                         '-DGPU_ARCH="@0@"'.format(','.join(get_option('gpu_arch')))])
-standin_library = shared_library('cuda', 'count.c', 'grid.c', soversion: '1',
-                                 link_whole: standin_calls, link_with: standin_kernels,
+emulator_library = shared_library('cuda', 'count.c', 'grid.c', soversion: '1',
+                                 link_whole: emulator_calls, link_with: emulator_kernels,
                                  link_args: '-Wl,-Bsymbolic-functions',
                                  dependencies: [cuda_headers, threads])
 
 # partix's dlopen finds the library that the program has loaded. With an old-style run path, that is
 # never a real driver from LD_LIBRARY_PATH.
-standin = declare_dependency(link_with: standin_library, dependencies: cuda_headers,
+emulator = declare_dependency(link_with: emulator_library, dependencies: cuda_headers,
                              include_directories: '.',
                              link_args: '-Wl,--disable-new-dtags')
 

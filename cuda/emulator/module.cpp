@@ -22,10 +22,10 @@ template <typename Argument> Argument argument_of(void (*)(Argument));
 
 CUfunction module_function(const char *name)
 {
-    static CUfunc_st functions[] = {FUNCTION(partix_start_kernel),   FUNCTION(partix_finish_kernel),
-                                    FUNCTION(partix_mark_kernel),    FUNCTION(partix_claim_kernel),
-                                    FUNCTION(partix_carry_kernel),   FUNCTION(partix_sweep_kernel),
-                                    FUNCTION(partix_errands_kernel), FUNCTION(partix_move_kernel),
+    static CUfunc_st functions[] = {FUNCTION(partix_start_kernel), FUNCTION(partix_finish_kernel),
+                                    FUNCTION(partix_mark_kernel),  FUNCTION(partix_claim_kernel),
+                                    FUNCTION(partix_carry_kernel), FUNCTION(partix_catch_up_kernel),
+                                    FUNCTION(partix_work_kernel),  FUNCTION(partix_move_kernel),
                                     FUNCTION(partix_probe_kernel)};
     for (CUfunc_st &candidate : functions)
         if (std::strcmp(candidate.name, name) == 0)

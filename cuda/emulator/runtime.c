@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The runtime calls that the tests and examples make, on the stand-in's driver. */
-#include "standin.h"
+/* The runtime calls that the tests and examples make, on the emulator's driver. */
+#include "emulator.h"
 
 /* The two APIs number their errors alike. */
 #define ON_DRIVER(call) (context_bind(), (cudaError_t)(call))
 
 enum { MAX_KERNELS = 128 };
 
-void standin_load(const void *kernel)
+void emulator_load(const void *kernel)
 {
     static const void *loaded[MAX_KERNELS];
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
@@ -26,9 +26,9 @@ void standin_load(const void *kernel)
     call_end();
 }
 
-void standin_launch(const void *kernel, const struct launch *launch, cudaStream_t stream)
+void emulator_launch(const void *kernel, const struct launch *launch, cudaStream_t stream)
 {
-    standin_load(kernel);
+    emulator_load(kernel);
     stream_launch(stream, launch);
 }
 
@@ -78,7 +78,7 @@ cudaError_t cudaDeviceGetP2PAttribute(int *value, enum cudaDeviceP2PAttr attr, i
 
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
 {
-    *prop = (struct cudaDeviceProp){.name = "a host stand-in, not a GPU"};
+    *prop = (struct cudaDeviceProp){.name = "a host emulator, not a GPU"};
     return cudaDeviceGetAttribute(&prop->multiProcessorCount, cudaDevAttrMultiProcessorCount,
                                   device);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Streams, each of which is a thread, and their events and graphs. */
-#include "standin.h"
+#include "emulator.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -66,7 +66,7 @@ static void *allocate(size_t size)
 static void *serve(void *argument)
 {
     CUstream stream = argument;
-    prctl(PR_SET_NAME, "stand-in");
+    prctl(PR_SET_NAME, "emulator");
     prctl(PR_SET_TIMERSLACK, 1000UL);
     pthread_mutex_lock(&mutex);
     for (;;) {
@@ -196,7 +196,7 @@ void stream_launch(CUstream stream, const struct launch *launch)
     submit(stream, new_launch(launch));
 }
 
-void standin_fault(void)
+void emulator_fault(void)
 {
     faulted = true;
 }

@@ -21,45 +21,45 @@ static void set_empty(MPI_Status *status)
 }
 
 /* The first failure among a call's completions. */
-struct verdict {
+struct first_failure {
     int code;
     struct partix_request *unraised; /* its request, if the error handler has yet to see it */
 };
 
 /* Fills in the status of a request that is done. */
 static inline void describe(const char *call, struct partix_request *request, MPI_Status *status,
-                            struct verdict *verdict)
+                            struct first_failure *failure)
 {
     int code = REQUEST_OP(request, result, call, request, status);
-    if (UNLIKELY(code != MPI_SUCCESS) && verdict->code == MPI_SUCCESS)
-        *verdict = (struct verdict){code, request->ops->result_raises ? NULL : request};
+    if (UNLIKELY(code != MPI_SUCCESS) && failure->code == MPI_SUCCESS)
+        *failure = (struct first_failure){code, request->ops->result_raises ? NULL : request};
 }
 
 static inline void complete(const char *call, MPIX_Request *handle, MPI_Status *status,
-                            struct verdict *verdict)
+                            struct first_failure *failure)
 {
-    describe(call, *handle, status, verdict);
+    describe(call, *handle, status, failure);
     REQUEST_OP(*handle, finish, handle);
 }
 
 /* The handler gets the cause itself, so that a fatal one prints it. */
-static inline int pronounce(struct verdict verdict)
+static inline int raise_first_failure(struct first_failure failure)
 {
-    return UNLIKELY(verdict.unraised) ? comm_raise(verdict.unraised->comm, verdict.code)
-                                      : verdict.code;
+    return UNLIKELY(failure.unraised) ? comm_raise(failure.unraised->comm, failure.code)
+                                      : failure.code;
 }
 
-static int pronounce_for_array(struct verdict verdict, const MPI_Status *statuses)
+static int raise_for_array(struct first_failure failure, const MPI_Status *statuses)
 {
-    int code = pronounce(verdict);
+    int code = raise_first_failure(failure);
     return code == MPI_SUCCESS || statuses == MPI_STATUSES_IGNORE ? code : MPI_ERR_IN_STATUS;
 }
 
 static inline int complete_one(const char *call, MPIX_Request *handle, MPI_Status *status)
 {
-    struct verdict verdict = {0};
-    complete(call, handle, status, &verdict);
-    return pronounce(verdict);
+    struct first_failure failure = {0};
+    complete(call, handle, status, &failure);
+    return raise_first_failure(failure);
 }
 
 static const char *host_obstacle(const struct partix_request *request, const void *unused)
@@ -146,9 +146,9 @@ static int test(const char *call, MPIX_Request *request, bool completes, int *fl
     }
     if (completes)
         return complete_one(call, request, status);
-    struct verdict verdict = {0};
-    describe(call, *request, status, &verdict);
-    return pronounce(verdict);
+    struct first_failure failure = {0};
+    describe(call, *request, status, &failure);
+    return raise_first_failure(failure);
 }
 
 int MPIX_Test(MPIX_Request *request, int *flag, MPI_Status *status)
@@ -174,14 +174,14 @@ static inline int poll_all(int count, MPIX_Request requests[], int first)
 
 static int complete_all(const char *call, int count, MPIX_Request requests[], MPI_Status *statuses)
 {
-    struct verdict verdict = {0};
+    struct first_failure failure = {0};
     for (int i = 0; i < count; i++) {
         if (is_pending(requests[i]))
-            complete(call, &requests[i], status_at(statuses, i), &verdict);
+            complete(call, &requests[i], status_at(statuses, i), &failure);
         else
             set_empty(status_at(statuses, i));
     }
-    return pronounce_for_array(verdict, statuses);
+    return raise_for_array(failure, statuses);
 }
 
 int MPIX_Waitall(int count, MPIX_Request requests[], MPI_Status *statuses)
@@ -279,10 +279,10 @@ static int complete_some(const char *call, bool waits, int count, MPIX_Request r
     if (code != MPI_SUCCESS)
         return code;
     *completed = find_done(count, requests, waits, count, indices);
-    struct verdict verdict = {0};
+    struct first_failure failure = {0};
     for (int i = 0; *completed != MPI_UNDEFINED && i < *completed; i++)
-        complete(call, &requests[indices[i]], status_at(statuses, i), &verdict);
-    return pronounce_for_array(verdict, statuses);
+        complete(call, &requests[indices[i]], status_at(statuses, i), &failure);
+    return raise_for_array(failure, statuses);
 }
 
 int MPIX_Waitsome(int count, MPIX_Request requests[], int *completed, int indices[],

@@ -48,10 +48,10 @@ static int open_queue(const char *call, int qtype, void *where, struct queue *qu
         return error_code(MPI_ERR_ARG, call, "the queue is null; pass the address of the %s",
                           qtype == PARTIX_QUEUE_STREAM ? "stream" : "graph");
     struct failure failure;
-    struct office *office = office_current(&failure);
-    if (!office)
+    struct command_queue *commands = command_queue_current(&failure);
+    if (!commands)
         return failure_code(call, &failure);
-    int error = queue_open(queue, office, qtype == PARTIX_QUEUE_GRAPH, where);
+    int error = queue_open(queue, commands, qtype == PARTIX_QUEUE_GRAPH, where);
     return error ? cuda_code(call, "use the queue", error) : MPI_SUCCESS;
 }
 
@@ -59,7 +59,7 @@ static int start_in(const struct queue *queue, const struct message_spec *spec,
                     MPIX_Request *request)
 {
     struct message *message;
-    int code = message_create(spec, queue->office, &message);
+    int code = message_create(spec, queue->commands, &message);
     if (code != MPI_SUCCESS)
         return code;
     int error = helper_adopt(message);
@@ -132,7 +132,7 @@ static int enqueue_other_waits(const struct queue *queue, int count, MPIX_Reques
 static int enqueue_message_waits(const char *call, const struct queue *queue, int count,
                                  MPIX_Request requests[], MPI_Status *statuses)
 {
-    struct message *batch[ERRAND_BATCH];
+    struct message *batch[WORK_BATCH];
     int size = 0;
     for (int i = 0; i < count; i++) {
         struct message *message = message_of(requests[i]);
@@ -140,10 +140,10 @@ static int enqueue_message_waits(const char *call, const struct queue *queue, in
             message->wanted = statuses == MPI_STATUSES_IGNORE ? NULL : &statuses[i];
             batch[size++] = message;
         }
-        if (size == ERRAND_BATCH || (size && i == count - 1)) {
+        if (size == WORK_BATCH || (size && i == count - 1)) {
             int error = queue_wait(queue, size, batch);
             if (error)
-                return comm_raise(batch[0]->front.comm,
+                return comm_raise(batch[0]->base.comm,
                                   cuda_code(call, "enqueue the operation", error));
             size = 0;
         }

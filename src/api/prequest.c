@@ -18,10 +18,10 @@ static int create(struct partix_request *request, bool for_cuda, MPIX_Prequest *
     if (!prequest)
         return REFUSE_AS(call, request, MPI_ERR_ARG, "the Prequest pointer is null");
     struct failure failure;
-    struct trigger *trigger = prequest_create(request, for_cuda, &failure);
-    if (!trigger)
+    struct flag_state *state = prequest_create(request, for_cuda, &failure);
+    if (!state)
         return comm_raise(request->comm, failure_code(call, &failure));
-    *prequest = (MPIX_Prequest){&trigger->cpu, trigger->kernel_view};
+    *prequest = (MPIX_Prequest){&state->cpu, state->kernel_view};
     return MPI_SUCCESS;
 }
 
@@ -48,15 +48,15 @@ void partix_cpu_marked(struct partix_request *request, int partition)
 {
     if (UNLIKELY(request->link.track))
         track_step(request->link.track, EVENT_READY,
-                   partix_load(&request->trigger->flags[partition]) / 4,
+                   partix_load(&request->flag_state->flags[partition]) / 4,
                    (struct range){partition, 1});
-    if (request->trigger->staged || !progress_spinning()) {
+    if (request->flag_state->staged || !progress_spinning()) {
         lock_take(&engine_lock);
         /* The engine may have taken the flag meanwhile, and another thread begun the next round.
          * Acquires [mark]. */
-        if (trigger_in_round(request->trigger) &&
-            partix_acquire(&request->trigger->flags[partition]) / 4 == request->link.round)
-            trigger_send(request->trigger, (struct range){partition, 1});
+        if (flags_in_round(request->flag_state) &&
+            partix_acquire(&request->flag_state->flags[partition]) / 4 == request->link.round)
+            flags_send(request->flag_state, (struct range){partition, 1});
         progress_leave();
     }
 }
@@ -74,7 +74,7 @@ bool partix_cpu_arrived(struct partix_request *request, int partition)
 int partix_cpu_next_round(struct partix_request *request)
 {
     if (!request_active(request)) {
-        partix_refuse(&request->trigger->cpu, PARTIX_INACTIVE, 0);
+        partix_refuse(&request->flag_state->cpu, PARTIX_INACTIVE, 0);
         return partix_result(PARTIX_INACTIVE);
     }
     while (!request_done(request))
@@ -82,7 +82,7 @@ int partix_cpu_next_round(struct partix_request *request)
     if (request_failed(request))
         return MPI_ERR_OTHER;
     lock_take(&engine_lock);
-    trigger_start(request->trigger);
+    flags_start(request->flag_state);
     progress_leave();
     return MPI_SUCCESS;
 }
@@ -93,7 +93,7 @@ static int check_enqueue(const char *call, struct partix_request *request, bool 
         return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
     if (request->kind == REQUEST_MESSAGE)
         return refuse_message(call, request);
-    if (!request->trigger || !request->trigger->kernel_view)
+    if (!request->flag_state || !request->flag_state->kernel_view)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST,
                          "the request has no Prequest for a GPU; call MPIX_Prequest_create first, "
                          "with a device selected");

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "comm/mpi_progress.h"
-#include "progress/progress.h"
+#include "progress/thread.h"
 #include "request/request.h"
 
 #include <partix.h>

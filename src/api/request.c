@@ -2,7 +2,7 @@
 /* Creating, starting and freeing requests. */
 #include "api/report.h"
 #include "datatype/datatype.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 #include <partix.h>
 #include <stdio.h>
@@ -50,7 +50,7 @@ static int read_hints(const struct init_call *call, struct request_spec *spec)
         PMPI_Info_get(call->info, "partix_route", MPI_MAX_INFO_VAL, text, &found);
     if (found && !settings_parse("partix_route", text, &chosen, cause, sizeof cause))
         return error_code(MPI_ERR_INFO_VALUE, call->name, "%s", cause);
-    spec->wish = chosen.route;
+    spec->preferred = chosen.route;
     return MPI_SUCCESS;
 }
 
@@ -80,12 +80,12 @@ static int flatten(const struct init_call *call, struct request_spec *spec)
 static void warn_once_of_tcp(const struct request_spec *spec)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
-    if (spec->rank != MPI_PROC_NULL && wire.peers[spec->world_rank].mpi_is_faster &&
+    if (spec->rank != MPI_PROC_NULL && transport.peers[spec->world_rank].mpi_is_faster &&
         !atomic_flag_test_and_set_explicit(&warned, memory_order_relaxed))
         (void)fprintf(stderr,
                       "partix: warning: rank %d reaches rank %d by TCP, since UCX cannot use the "
                       "hosts' fast network\n",
-                      wire.rank, spec->world_rank);
+                      transport.rank, spec->world_rank);
 }
 
 static int init(const struct init_call *call, struct request_spec spec, MPIX_Request *request)

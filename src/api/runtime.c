@@ -8,13 +8,13 @@
 #include "base/util.h"
 #include "comm/mpi_progress.h"
 #include "comm/world.h"
-#include "gpu/copier.h"
+#include "gpu/worker.h"
 #include "progress/engine.h"
 #include "progress/liveness.h"
-#include "progress/progress.h"
-#include "trace/inspection.h"
+#include "progress/thread.h"
+#include "trace/diagnostics.h"
 #include "trace/trace.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 #include "watchdog/watchdog.h"
 
 #include <limits.h>
@@ -89,21 +89,21 @@ static void stop_in_child(void)
 
 static bool open_all(struct rank_place places[], char *cause)
 {
-    wire_open(placement_gather(world, places), cause, CAUSE_SIZE);
+    transport_open(placement_gather(world, places), cause, CAUSE_SIZE);
     if (!all_fine(cause))
         return false;
-    if (!wire_connect(world)) {
+    if (!transport_connect(world)) {
         (void)snprintf(cause, CAUSE_SIZE, "out of memory for the ranks' addresses");
         return false;
     }
-    inspection_open(world, cause, CAUSE_SIZE);
+    diagnostics_open(world, cause, CAUSE_SIZE);
     /* Programs written for MPIPCL mark from many threads at MPI_THREAD_SERIALIZED. */
     int level;
     PMPI_Query_thread(&level);
-    engine_open(level >= MPI_THREAD_SERIALIZED || inspection_needs_guards());
+    engine_open(level >= MPI_THREAD_SERIALIZED || diagnostics_needs_guards());
 
     struct placement placement = placement_choose(world, places);
-    copier_open(&engine_lock, &placement.cpus);
+    gpu_worker_open(&engine_lock, &placement.cpus);
     int error = progress_start(&placement);
     if (error)
         (void)snprintf(cause, CAUSE_SIZE, "cannot start the progress thread: %s", strerror(error));
@@ -141,7 +141,7 @@ int runtime_start(const char *call, int so_far, bool with_mpi_init)
     watchdog_stop();
     progress_stop();
     trace_close();
-    wire_close();
+    transport_close();
     PMPI_Comm_free(&world);
     return error_code(MPI_ERR_OTHER, call, "partix did not start: %s", cause);
 }
@@ -172,14 +172,14 @@ void runtime_stop(void)
     running = false;
     watchdog_stop();
     progress_stop();
-    copier_close();
-    wire_drain(world);
+    gpu_worker_close();
+    transport_drain(world);
     engine_close();
     trace_write();
     trace_close();
     mpi_progress_close();
     PMPI_Comm_free(&alone);
-    wire_close();
+    transport_close();
     network_close();
     shm_trim();
     PMPI_Comm_free(&world);

@@ -192,9 +192,9 @@ void shm_detach(const struct shm_place *place)
 {
     struct attachment *attachment = *(void **)tfind(place, &attachments, compare_slabs);
     if (attachment->users == 1 && place->slab_size <= KEPT_MOST) {
-        struct attachment **seat = &kept[next_kept++ % LENGTH(kept)];
-        drop_user(*seat);
-        *seat = attachment;
+        struct attachment **index = &kept[next_kept++ % LENGTH(kept)];
+        drop_user(*index);
+        *index = attachment;
     } else {
         drop_user(attachment);
     }

@@ -67,9 +67,9 @@ static bool is_misspelt(const char *entry, struct misspelling *found)
     *found = (struct misspelling){0};
     size_t length = min_u64(strcspn(entry, "="), SPELLING_NAME_SIZE - 1);
     for (size_t i = 0; i < length; i++) {
-        char letter = entry[i] >= ' ' && entry[i] <= '~' ? entry[i] : '?';
-        found->name[i] = letter;
-        upper[i] = letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter;
+        char message = entry[i] >= ' ' && entry[i] <= '~' ? entry[i] : '?';
+        found->name[i] = message;
+        upper[i] = message >= 'a' && message <= 'z' ? message - 'a' + 'A' : message;
     }
     if (locates_package(upper))
         return false;

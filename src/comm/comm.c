@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "comm/comm_id.h"
+#include "comm/id.h"
 
 struct comm {
     struct comm_id id;

@@ -1,6 +1,6 @@
 sources += files(
   'comm.c',
-  'comm_naming.c',
   'mpi_progress.c',
+  'naming.c',
   'world.c',
 )

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "datatype/datatype.h"
 
-#include "datatype/datatype_contents.h"
-#include "datatype/datatype_shape.h"
+#include "datatype/contents.h"
+#include "datatype/shape.h"
 
 /* A flattened type, and the distance between neighbours in an array of it. */
 struct element {

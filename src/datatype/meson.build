@@ -1,6 +1,6 @@
 sources += files(
   'buffer.c',
+  'contents.c',
   'datatype.c',
-  'datatype_contents.c',
-  'datatype_shape.c',
+  'shape.c',
 )

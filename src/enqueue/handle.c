@@ -6,17 +6,18 @@
 
 static struct message *own(const struct partix_request *request)
 {
-    return CONTAINER_OF(request, struct message, front);
+    return CONTAINER_OF(request, struct message, base);
 }
 
 const char *message_obstacle(const struct message *message, const struct queue *queue)
 {
-    if (message->office->closed)
+    if (message->commands->closed)
         return "partix has stopped since the operation was enqueued";
     if (message->replays != (queue && queue->replays))
         return message->replays ? "the operation is in a graph, so its wait must be in one too"
                                 : "the operation is not in a graph, so its wait cannot be in one";
-    return queue && queue->office != message->office ? "the operation is on another device" : NULL;
+    return queue && queue->commands != message->commands ? "the operation is on another device"
+                                                         : NULL;
 }
 
 static const char *obstacle(const struct partix_request *request)
@@ -41,7 +42,7 @@ static int deliver_once(struct message *message)
 {
     int error = queue_deliver(message);
     if (!error)
-        partix_store(&message->envelope->arrived, 0);
+        partix_store(&message->record->arrived, 0);
     return error;
 }
 
@@ -78,7 +79,7 @@ static bool start(struct partix_request *request)
 static const char *free_message(struct partix_request *request)
 {
     struct message *message = own(request);
-    if (message->staging && !message->sends && !message->office->closed) {
+    if (message->staging && !message->sends && !message->commands->closed) {
         /* A message that has arrived can be delivered now. */
         if (message->replays || !helper_poll(message) || message->fault || deliver_once(message))
             return "a receive into device memory needs a wait to deliver it";
@@ -98,8 +99,8 @@ static const struct request_ops message_ops = {.obstacle = obstacle,
 
 struct partix_request *handle_of(struct message *message)
 {
-    message->front.kind = REQUEST_MESSAGE;
-    message->front.ops = &message_ops;
-    atomic_store_explicit(&message->front.active, true, memory_order_relaxed);
-    return &message->front;
+    message->base.kind = REQUEST_MESSAGE;
+    message->base.ops = &message_ops;
+    atomic_store_explicit(&message->base.active, true, memory_order_relaxed);
+    return &message->base;
 }

@@ -13,9 +13,8 @@ struct partix_request *handle_of(struct message *message);
 /* NULL for any other request. */
 static inline struct message *message_of(const struct partix_request *request)
 {
-    return request && request->kind == REQUEST_MESSAGE
-               ? CONTAINER_OF(request, struct message, front)
-               : NULL;
+    return request && request->kind == REQUEST_MESSAGE ? CONTAINER_OF(request, struct message, base)
+                                                       : NULL;
 }
 
 /* Why the message cannot be awaited in the queue or, without one, on the host. NULL if it can. */

@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "base/util.h"
-#include "progress/progress.h"
-#include "request/direct_steps.h"
+#include "progress/thread.h"
+#include "request/direct_setup.h"
 
 #include <sys/prctl.h>
 
@@ -53,7 +53,7 @@ void helper_hold(struct message *message, enum holder holder)
         rouse();
     }
     pthread_mutex_unlock(&mutex);
-    direct_steps_await();
+    direct_setup_await();
 }
 
 void helper_drop(struct message *message, enum holder holder)
@@ -70,10 +70,10 @@ void helper_drop(struct message *message, enum holder holder)
 }
 
 /* A graph can be gone before its last notice has been read. */
-static void bury_if_over(struct message *message)
+static void destroy_if_done(struct message *message)
 {
     if (!message->orphan || message->runs < message->due ||
-        (!message->office->closed && message->due < partix_load(&message->envelope->started)))
+        (!message->commands->closed && message->due < partix_load(&message->record->started)))
         return;
     pthread_mutex_lock(&mutex);
     LIST_REMOVE(message, all);
@@ -81,7 +81,7 @@ static void bury_if_over(struct message *message)
     message_destroy(message);
 }
 
-static bool bury_dropped(void)
+static bool destroy_dropped(void)
 {
     pthread_mutex_lock(&mutex);
     struct message *message = SLIST_FIRST(&dropped);
@@ -91,19 +91,19 @@ static bool bury_dropped(void)
     for (struct message *next; message; message = next) {
         next = SLIST_NEXT(message, dropped);
         message->orphan = true;
-        bury_if_over(message);
+        destroy_if_done(message);
     }
     return any;
 }
 
-static void heed(struct envelope *envelope, enum notice_kind kind)
+static void handle(struct completion_record *record, enum command_kind kind)
 {
-    struct message *message = envelope->message;
-    if (kind == NOTICE_ASK) {
+    struct message *message = record->message;
+    if (kind == COMMAND_ASK) {
         message_answer(message);
         return;
     }
-    if (kind == NOTICE_START && message->due++ == message->runs) {
+    if (kind == COMMAND_START && message->due++ == message->runs) {
         message_start(message);
         TAILQ_INSERT_TAIL(&flights, message, flight);
     }
@@ -124,7 +124,7 @@ static bool test_flights(void)
             message_start(message);
         } else {
             TAILQ_REMOVE(&flights, message, flight);
-            bury_if_over(message);
+            destroy_if_done(message);
         }
     }
     return any;
@@ -132,9 +132,9 @@ static bool test_flights(void)
 
 static bool take_turn(void)
 {
-    bool worked = offices_read(heed);
+    bool worked = command_queues_read(handle);
     worked |= test_flights();
-    return bury_dropped() || worked;
+    return destroy_dropped() || worked;
 }
 
 /* With the mutex. `busy` says that there may be notices to come, or runs to complete. */
@@ -212,7 +212,7 @@ static bool time_to_check(uint64_t *last)
 /* Acquires [enqueue-answer]. */
 static bool has_run(const struct message *message)
 {
-    return partix_acquire(&message->envelope->completed) != 0;
+    return partix_acquire(&message->record->completed) != 0;
 }
 
 bool helper_poll(struct message *message)
@@ -231,7 +231,7 @@ bool helper_poll(struct message *message)
     if (!message->fault_checked)
         message->fault_checked = clock_ns();
     else if (time_to_check(&message->fault_checked))
-        message->fault = gpu_calls.fault(message->office->gpu);
+        message->fault = gpu_calls.fault(message->commands->gpu);
     return message->fault != 0;
 }
 
@@ -248,7 +248,7 @@ static void await_streams(void)
 {
     for (uint64_t checked = clock_ns(); streams_pending();) {
         nanosleep(&(struct timespec){0, TRANSFER_NAP}, NULL);
-        if (time_to_check(&checked) && offices_fault())
+        if (time_to_check(&checked) && command_queues_fault())
             return;
     }
 }
@@ -259,7 +259,7 @@ static void land_flights(void)
     struct message *message;
     while (take_turn())
         continue;
-    offices_close();
+    command_queues_close();
     TAILQ_FOREACH (message, &flights, flight) {
         message->due = message->runs + 1;
         if (!message->sends)

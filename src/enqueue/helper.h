@@ -12,7 +12,7 @@ enum holder { HELD_BY_HANDLE, HELD_BY_STREAM, HELD_BY_GRAPH, HOLDERS };
  * value. */
 int helper_adopt(struct message *message);
 
-/* These call neither MPI nor CUDA. A stream's hold ends with its NOTICE_START or NOTICE_LEAVE. */
+/* These call neither MPI nor CUDA. A stream's hold ends with its COMMAND_START or COMMAND_LEAVE. */
 void helper_hold(struct message *message, enum holder holder);
 void helper_drop(struct message *message, enum holder holder);
 

@@ -1,7 +1,7 @@
 sources += files(
+  'command_queue.c',
   'handle.c',
   'helper.c',
   'message.c',
-  'office.c',
   'queue.c',
 )

@@ -20,7 +20,7 @@ static int out_of_memory(const struct message_spec *spec)
 
 static bool stage(struct message *message, char *buffer, const struct partix_layout *layout)
 {
-    struct gpu *gpu = message->office->gpu;
+    struct gpu *gpu = message->commands->gpu;
     uint64_t footprint = layout->runs > 1 ? layout->footprint : 0;
     message->staging = gpu_calls.allocate_pinned(gpu, layout->size);
     message->device_block = gpu_calls.allocate(gpu, CACHE_LINE + footprint);
@@ -59,7 +59,7 @@ static int place(struct message *message, const struct message_spec *spec)
                           gpu_calls.explain(error));
     if (!gpu)
         return MPI_SUCCESS;
-    if (gpu != message->office->gpu)
+    if (gpu != message->commands->gpu)
         return error_code(MPI_ERR_BUFFER, spec->call, "the buffer is not on the current device");
 
     struct partix_layout *layout = NULL;
@@ -127,7 +127,8 @@ static int check_spec(const struct message_spec *spec)
     return check_envelope(spec);
 }
 
-int message_create(const struct message_spec *spec, struct office *office, struct message **result)
+int message_create(const struct message_spec *spec, struct command_queue *commands,
+                   struct message **result)
 {
     int code = check_spec(spec);
     if (code != MPI_SUCCESS)
@@ -135,18 +136,18 @@ int message_create(const struct message_spec *spec, struct office *office, struc
     struct message *message = malloc(sizeof *message);
     if (!message)
         return comm_raise_on(spec->comm, out_of_memory(spec));
-    *message = (struct message){.office = office,
-                                .envelope =
-                                    gpu_calls.allocate_pinned(office->gpu, sizeof(struct envelope)),
-                                .front.comm = comm_acquire(spec->comm),
-                                .sends = spec->sends,
-                                .no_peer = spec->peer == MPI_PROC_NULL,
-                                .request = MPI_REQUEST_NULL};
-    code = message->envelope ? place(message, spec) : out_of_memory(spec);
-    if (code != MPI_SUCCESS || !message->envelope) {
+    *message = (struct message){
+        .commands = commands,
+        .record = gpu_calls.allocate_pinned(commands->gpu, sizeof(struct completion_record)),
+        .base.comm = comm_acquire(spec->comm),
+        .sends = spec->sends,
+        .no_peer = spec->peer == MPI_PROC_NULL,
+        .request = MPI_REQUEST_NULL};
+    code = message->record ? place(message, spec) : out_of_memory(spec);
+    if (code != MPI_SUCCESS || !message->record) {
         comm_raise_on(spec->comm, code);
     } else {
-        *message->envelope = (struct envelope){.message = message};
+        *message->record = (struct completion_record){.message = message};
         status_set_empty(&message->status);
         code = message->staging
                    ? init_staged_request(message, spec)
@@ -167,13 +168,13 @@ static void free_request(struct message *message)
 
 void message_destroy(struct message *message)
 {
-    struct gpu *gpu = message->office->gpu;
+    struct gpu *gpu = message->commands->gpu;
     free_request(message);
-    comm_release(message->front.comm);
+    comm_release(message->base.comm);
     gpu_calls.release(gpu, message->device_block);
     gpu_calls.release_pinned(gpu, message->layout.from.base);
     gpu_calls.release_pinned(gpu, message->staging);
-    gpu_calls.release_pinned(gpu, message->envelope);
+    gpu_calls.release_pinned(gpu, message->record);
     free(message);
 }
 
@@ -199,9 +200,9 @@ bool message_test(struct message *message)
     MPI_Count arrived = 0;
     if (code == MPI_SUCCESS && message->staging && !message->sends)
         PMPI_Get_elements_x(&message->status, MPI_PACKED, &arrived);
-    partix_store(&message->envelope->arrived, min_u64((uint64_t)arrived, message->move.bytes));
+    partix_store(&message->record->arrived, min_u64((uint64_t)arrived, message->move.bytes));
     /* Releases [enqueue-answer]. */
-    partix_release(&message->envelope->completed, ++message->runs);
+    partix_release(&message->record->completed, ++message->runs);
     return true;
 }
 
@@ -215,14 +216,14 @@ void message_answer(struct message *message)
 {
     *message->wanted = message->status;
     /* Releases [enqueue-answer]. */
-    partix_release(&message->envelope->answered, ++message->answers);
+    partix_release(&message->record->answered, ++message->answers);
 }
 
 void message_close(struct message *message)
 {
     free_request(message);
-    partix_store(&message->envelope->arrived, 0);
+    partix_store(&message->record->arrived, 0);
     /* Releases [enqueue-answer]. */
-    partix_release(&message->envelope->answered, UINT64_MAX);
-    partix_release(&message->envelope->completed, UINT64_MAX);
+    partix_release(&message->record->answered, UINT64_MAX);
+    partix_release(&message->record->completed, UINT64_MAX);
 }

@@ -9,7 +9,7 @@
 #ifndef PARTIX_ENQUEUE_MESSAGE_H
 #define PARTIX_ENQUEUE_MESSAGE_H
 
-#include "enqueue/office.h"
+#include "enqueue/command_queue.h"
 
 struct message_spec {
     const char *call;
@@ -22,10 +22,10 @@ struct message_spec {
 };
 
 struct message {
-    struct partix_request front; /* what the handle points to */
+    struct partix_request base; /* what the handle points to */
 
-    struct office *office;
-    struct envelope *envelope;
+    struct command_queue *commands;
+    struct completion_record *record;
     bool sends;
     bool no_peer; /* MPI_PROC_NULL */
     bool replays; /* it is in a graph */
@@ -53,7 +53,8 @@ struct message {
 };
 
 /* Returns an MPI error code, which it has given to the error handler. */
-int message_create(const struct message_spec *spec, struct office *office, struct message **result);
+int message_create(const struct message_spec *spec, struct command_queue *commands,
+                   struct message **result);
 void message_destroy(struct message *message);
 
 /* Begins a run. message_test returns true, and tells the streams, once it is over. After a run has

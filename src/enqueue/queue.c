@@ -10,22 +10,22 @@
 /* The errand's warp copies this much in less time than two more launches would take. */
 #define SMALL_MOVE (2 * PARTIX_PIECE)
 
-int queue_open(struct queue *queue, struct office *office, bool new_graph, void *where)
+int queue_open(struct queue *queue, struct command_queue *commands, bool new_graph, void *where)
 {
-    *queue = (struct queue){.office = office, .replays = new_graph};
+    *queue = (struct queue){.commands = commands, .replays = new_graph};
     if (new_graph) {
-        int error = gpu_calls.begin_graph(office->gpu, &queue->stream);
+        int error = gpu_calls.begin_graph(commands->gpu, &queue->stream);
         queue->graph = error ? NULL : where;
         return error;
     }
     queue->stream = *(struct CUstream_st **)where;
-    return gpu_calls.capturing(office->gpu, queue->stream, &queue->replays);
+    return gpu_calls.capturing(commands->gpu, queue->stream, &queue->replays);
 }
 
 void queue_close(struct queue *queue, bool succeeded)
 {
     if (queue->graph)
-        gpu_calls.end_graph(queue->office->gpu, succeeded ? queue->graph : NULL);
+        gpu_calls.end_graph(queue->commands->gpu, succeeded ? queue->graph : NULL);
 }
 
 static int launch_move(struct gpu *gpu, struct CUstream_st *stream, struct move move)
@@ -35,32 +35,32 @@ static int launch_move(struct gpu *gpu, struct CUstream_st *stream, struct move 
     return move.bytes ? gpu_calls.launch(gpu, GPU_MOVE, stream, blocks, &move) : 0;
 }
 
-static bool moves_apart(const struct errand *errand)
+static bool moves_apart(const struct work_item *item)
 {
-    return errand->move.bytes > SMALL_MOVE;
+    return item->move.bytes > SMALL_MOVE;
 }
 
 /* Launches the steps that come `before` the large moves, or those after them. An errand without
  * one is all done before. */
-static int launch_steps(const struct queue *queue, int count, const struct errand errands[],
+static int launch_steps(const struct queue *queue, int count, const struct work_item items[],
                         bool before)
 {
-    struct errand_batch batch = {queue->office->mailbox, queue->office->counters, .count = 0};
+    struct work_batch batch = {queue->commands->ring, queue->commands->counters, .count = 0};
     for (int i = 0; i < count; i++) {
-        struct errand errand = errands[i];
-        if (moves_apart(&errand))
-            errand.steps &= before ? STEP_SETTLE | STEP_AWAIT : STEP_START | STEP_LEAVE;
+        struct work_item item = items[i];
+        if (moves_apart(&item))
+            item.steps &= before ? STEP_SETTLE | STEP_AWAIT : STEP_START | STEP_LEAVE;
         else if (!before)
-            errand.steps = 0;
-        else if (errand.move.bytes)
-            errand.steps |= STEP_MOVE;
-        if (errand.steps)
-            batch.errands[batch.count++] = errand;
+            item.steps = 0;
+        else if (item.move.bytes)
+            item.steps |= STEP_MOVE;
+        if (item.steps)
+            batch.items[batch.count++] = item;
     }
     unsigned blocks[2] = {(unsigned)round_up((uint64_t)batch.count, KERNEL_WARPS) / KERNEL_WARPS,
                           1};
     return batch.count
-               ? gpu_calls.launch(queue->office->gpu, GPU_ERRANDS, queue->stream, blocks, &batch)
+               ? gpu_calls.launch(queue->commands->gpu, GPU_WORK, queue->stream, blocks, &batch)
                : 0;
 }
 
@@ -70,61 +70,61 @@ static void graph_gone(void *message)
 }
 
 /* A stream's holds stay unless the first launch fails: the others fail only with the context. */
-static int launch_errands(const struct queue *queue, int count, const struct errand errands[])
+static int launch_work(const struct queue *queue, int count, const struct work_item items[])
 {
-    struct gpu *gpu = queue->office->gpu;
+    struct gpu *gpu = queue->commands->gpu;
     int error = 0;
     for (int i = 0; i < count && !error; i++) {
-        struct message *message = errands[i].envelope->message;
+        struct message *message = items[i].record->message;
         helper_hold(message, queue->replays ? HELD_BY_GRAPH : HELD_BY_STREAM);
         if (queue->replays)
             error = gpu_calls.tie_to_graph(gpu, queue->stream, graph_gone, message);
     }
     if (!error)
-        error = launch_steps(queue, count, errands, true);
+        error = launch_steps(queue, count, items, true);
     for (int i = 0; i < count && error && !queue->replays; i++)
-        helper_drop(errands[i].envelope->message, HELD_BY_STREAM);
+        helper_drop(items[i].record->message, HELD_BY_STREAM);
     for (int i = 0; i < count && !error; i++) {
-        if (moves_apart(&errands[i]))
-            error = launch_move(gpu, queue->stream, errands[i].move);
+        if (moves_apart(&items[i]))
+            error = launch_move(gpu, queue->stream, items[i].move);
     }
-    return error ? error : launch_steps(queue, count, errands, false);
+    return error ? error : launch_steps(queue, count, items, false);
 }
 
 int queue_start(const struct queue *queue, struct message *message)
 {
     message->replays = queue->replays;
-    struct errand errand = {.envelope = message->envelope,
-                            .move = message->sends ? message->move : (struct move){.bytes = 0},
-                            .steps = STEP_START | (queue->replays ? STEP_SETTLE : 0)};
-    int error = launch_move(queue->office->gpu, queue->stream, message->layout);
-    return error ? error : launch_errands(queue, 1, &errand);
+    struct work_item item = {.record = message->record,
+                             .move = message->sends ? message->move : (struct move){.bytes = 0},
+                             .steps = STEP_START | (queue->replays ? STEP_SETTLE : 0)};
+    int error = launch_move(queue->commands->gpu, queue->stream, message->layout);
+    return error ? error : launch_work(queue, 1, &item);
 }
 
 int queue_wait(const struct queue *queue, int count, struct message *const messages[])
 {
-    struct errand errands[ERRAND_BATCH];
+    struct work_item items[WORK_BATCH];
     for (int i = 0; i < count; i++) {
         const struct message *message = messages[i];
-        errands[i] =
-            (struct errand){.envelope = message->envelope,
-                            .move = message->sends ? (struct move){.bytes = 0} : message->move,
-                            .steps = STEP_AWAIT | (queue->replays ? 0 : STEP_LEAVE),
-                            .replays = queue->replays,
-                            .wants_status = message->wanted != NULL};
+        items[i] =
+            (struct work_item){.record = message->record,
+                               .move = message->sends ? (struct move){.bytes = 0} : message->move,
+                               .steps = STEP_AWAIT | (queue->replays ? 0 : STEP_LEAVE),
+                               .replays = queue->replays,
+                               .wants_status = message->wanted != NULL};
     }
-    return launch_errands(queue, count, errands);
+    return launch_work(queue, count, items);
 }
 
 int queue_deliver(const struct message *message)
 {
-    struct gpu *gpu = message->office->gpu;
+    struct gpu *gpu = message->commands->gpu;
     struct move move = {message->move.to, message->move.from,
-                        partix_load(&message->envelope->arrived), NULL};
+                        partix_load(&message->record->arrived), NULL};
     if (!move.bytes)
         return 0;
     if (!move.to.layout)
         return gpu_calls.upload(gpu, move.to.base, move.from.base, move.bytes);
-    int error = launch_move(gpu, gpu_calls.lane(gpu, GPU_LANE_SWEEP), move);
-    return error ? error : gpu_calls.drain(gpu, GPU_LANE_SWEEP);
+    int error = launch_move(gpu, gpu_calls.stream(gpu, GPU_STREAM_CATCH_UP), move);
+    return error ? error : gpu_calls.drain(gpu, GPU_STREAM_CATCH_UP);
 }

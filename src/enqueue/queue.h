@@ -6,19 +6,19 @@
 #include "enqueue/message.h"
 
 struct queue {
-    struct office *office;
+    struct command_queue *commands;
     struct CUstream_st *stream;
     bool replays; /* the stream is under capture, or stands for a new graph */
     void *graph;  /* where a new graph goes; NULL for a stream */
 };
 
 /* `where` points to a stream or, with `new_graph`, to a graph that queue_close fills in. */
-int queue_open(struct queue *queue, struct office *office, bool new_graph, void *where);
+int queue_open(struct queue *queue, struct command_queue *commands, bool new_graph, void *where);
 void queue_close(struct queue *queue, bool succeeded);
 
 int queue_start(const struct queue *queue, struct message *message);
 
-/* For at most ERRAND_BATCH messages. */
+/* For at most WORK_BATCH messages. */
 int queue_wait(const struct queue *queue, int count, struct message *const messages[]);
 
 /* After a wait on the host: returns when a received message is in the user's buffer. */

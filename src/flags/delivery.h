@@ -4,14 +4,14 @@
 #ifndef PARTIX_FLAGS_DELIVERY_H
 #define PARTIX_FLAGS_DELIVERY_H
 
-#include "flags/trigger.h"
+#include "flags/state.h"
 
 /* Acts on finished chores. */
-bool delivery_collect(struct trigger *trigger);
+bool delivery_collect(struct flag_state *state);
 
-bool delivery_conclude(struct trigger *trigger);
+bool delivery_conclude(struct flag_state *state);
 
 /* Tells the device and the direct route of the round, and submits new chores. */
-void delivery_brief(struct trigger *trigger);
+void delivery_submit(struct flag_state *state);
 
 #endif

@@ -1,5 +1,5 @@
 sources += files(
   'delivery.c',
   'relay.c',
-  'trigger.c',
+  'state.c',
 )

@@ -3,17 +3,17 @@
 #ifndef PARTIX_FLAGS_RELAY_H
 #define PARTIX_FLAGS_RELAY_H
 
-#include "flags/trigger.h"
+#include "flags/state.h"
 
 /* Turns misuse on the board into a failure, and returns whether the request has failed. */
-bool relay_failed(struct trigger *trigger);
+bool relay_failed(struct flag_state *state);
 
 /* Works on a round that goes through the host. Returns whether anything happened. */
-bool relay_poll(struct trigger *trigger);
+bool relay_poll(struct flag_state *state);
 
 /* Hands on the marks that flags show. Returns whether there were any. */
-bool relay_poll_marks(struct trigger *trigger);
+bool relay_poll_marks(struct flag_state *state);
 
-void relay_host_marks(struct trigger *trigger, struct range partitions);
+void relay_host_marks(struct flag_state *state, struct range partitions);
 
 #endif

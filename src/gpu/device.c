@@ -3,9 +3,9 @@
 
 #include "base/util.h"
 #include "kernels.h"
-#include "pair/show.h"
+#include "pair/route_report.h"
 #include "probe.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -14,10 +14,10 @@
 
 #define PART_LEAST (512 * KIB)
 #define PARTS_MOST 64
-#define CHORE_MOST (2 * MIB)    /* bytes; the routes get them when the whole chore is done */
-#define CHORE_WORTH (256 * KIB) /* fewer bytes wait for the copy before them, and for company */
+#define GPU_OP_MOST (2 * MIB)    /* bytes; the routes get them when the whole chore is done */
+#define GPU_OP_WORTH (256 * KIB) /* fewer bytes wait for the copy before them, and for company */
 #define PITCH_MOST INT32_MAX
-#define SWEEP_BLOCKS 128
+#define CATCH_UP_BLOCKS 128
 
 static uint64_t prequests; /* for kernels; under the engine's lock */
 static atomic_long waiters;
@@ -25,7 +25,7 @@ static atomic_long waiters;
 void device_count_waiters(int change)
 {
     /* Orders nothing but itself: either a step of the direct route sees the count, or the caller's
-     * direct_steps_await sees that step. */
+     * direct_setup_await sees that step. */
     atomic_fetch_add(&waiters, change);
 }
 
@@ -47,15 +47,16 @@ char *device_for_ucx(struct device *device)
         return NULL;
     if (prequests || device_has_waiters()) {
         if (!device->told_of_staging)
-            show_change(device->request,
-                        "through staging, not by UCX's CUDA transports (kernels on rank %d may be "
-                        "waiting for a request)",
-                        wire.rank);
+            report_route_change(
+                device->request,
+                "through staging, not by UCX's CUDA transports (kernels on rank %d may be "
+                "waiting for a request)",
+                transport.rank);
         device->told_of_staging = true;
         return NULL;
     }
-    wire.ignore_captures = gpu_calls.ignore_captures;
-    wire.heed_captures = gpu_calls.heed_captures;
+    transport.ignore_captures = gpu_calls.ignore_captures;
+    transport.restore_captures = gpu_calls.restore_captures;
     return device->payload.base;
 }
 
@@ -70,13 +71,15 @@ bool device_failure(struct failure *failure, const char *what, int error)
 static struct device *new_device(struct partix_request *request, struct gpu *gpu)
 {
     struct device *device = malloc(sizeof *device);
-    struct receipts *receipts = device ? gpu_calls.allocate_pinned(gpu, sizeof *receipts) : NULL;
-    if (!receipts) {
+    struct completions *completions =
+        device ? gpu_calls.allocate_pinned(gpu, sizeof *completions) : NULL;
+    if (!completions) {
         free(device);
         return NULL;
     }
-    *receipts = (struct receipts){0};
-    *device = (struct device){.gpu = gpu, .request = request, .split = 1, .receipts = receipts};
+    *completions = (struct completions){0};
+    *device =
+        (struct device){.gpu = gpu, .request = request, .split = 1, .completions = completions};
     return device;
 }
 
@@ -118,7 +121,7 @@ bool device_for_payload(struct partix_request *request, struct device **result,
     /* What can be exported is plain cudaMalloc memory, which every UCX transport knows. */
     struct gpu_export unused;
     link->network.may_use_device =
-        wire.traits.moves_cuda && settings.gpu_direct && !layout &&
+        transport.traits.moves_cuda && settings.gpu_direct && !layout &&
         !gpu_calls.export_memory(gpu, link->buffer.base, link->bytes, &unused);
     device->payload = link->buffer;
     device->split = choose_split(link->bytes / (uint64_t)request->partitions, request->partitions);
@@ -144,7 +147,7 @@ void device_destroy(struct device *device)
     prequests -= device->has_prequest;
     gpu_calls.release(device->gpu, device->view);
     gpu_calls.release_pinned(device->gpu, device->staging);
-    gpu_calls.release_pinned(device->gpu, device->receipts);
+    gpu_calls.release_pinned(device->gpu, device->completions);
     gpu_calls.release_pinned(device->gpu, device->marks);
     ranges_free(&device->waiting);
     ranges_free(&device->issued);
@@ -204,7 +207,7 @@ static struct partix_view lay_out(struct device *device, const struct partix_vie
                             .copied = block->words + 3 * count,
                             .done = &block->head.counters.done,
                             .flags = view.sends ? view.flags : NULL,
-                            .reports = view.board->notices.reports,
+                            .reports = view.control->copy_status.reports,
                             .partitions = view.partitions,
                             .shift = log2_up(max_u64(pieces + PARTIX_OVERSHOOT, count + 1)),
                             .scope = PARTIX_GPU};
@@ -279,14 +282,15 @@ void device_add(struct device *device, struct range parts)
 /* Acquires [receipt]. */
 static bool copies_in_flight(const struct device *device)
 {
-    return !device->broken && partix_acquire(&device->receipts->copies) != device->copies_issued;
+    return !device->broken && partix_acquire(&device->completions->copies) != device->copies_issued;
 }
 
 /* Acquires [receipt]. */
-bool device_sweeping(const struct device *device)
+bool device_catching_up(const struct device *device)
 {
-    return !device->broken && (device->wants_sweep ||
-                               partix_acquire(&device->receipts->sweeps) != device->sweeps_issued);
+    return !device->broken &&
+           (device->wants_catch_up ||
+            partix_acquire(&device->completions->catch_ups) != device->catch_ups_issued);
 }
 
 static bool has_copy(const struct device *device)
@@ -303,50 +307,51 @@ bool device_copying(const struct device *device)
 static bool copy_is_due(const struct device *device)
 {
     return has_copy(device) &&
-           (device->waiting_parts * part_size(device) >= CHORE_WORTH || !copies_in_flight(device));
+           (device->waiting_parts * part_size(device) >= GPU_OP_WORTH || !copies_in_flight(device));
 }
 
-bool device_has_chore(const struct device *device)
+bool device_has_op(const struct device *device)
 {
-    return !device->broken && (device->wants_forget || device->wants_close || device->wants_sweep ||
-                               device->wants_marks || copy_is_due(device));
+    return !device->broken &&
+           (device->wants_forget || device->wants_close || device->wants_catch_up ||
+            device->wants_marks || copy_is_due(device));
 }
 
-struct chore device_take_chore(struct device *device)
+struct gpu_op device_take_op(struct device *device)
 {
-    struct chore chore = {.round = device->round, .direct = device->direct};
-    if (device->wants_sweep) {
-        chore.kind = CHORE_SWEEP;
-        chore.number = ++device->sweeps_issued;
-        chore.publishes = device->wants_publish;
-        device->wants_sweep = device->wants_publish = false;
-        return chore;
+    struct gpu_op op = {.round = device->round, .direct = device->direct};
+    if (device->wants_catch_up) {
+        op.kind = GPU_OP_CATCH_UP;
+        op.number = ++device->catch_ups_issued;
+        op.publishes = device->wants_publish;
+        device->wants_catch_up = device->wants_publish = false;
+        return op;
     }
     if (device->wants_close) {
-        chore.kind = CHORE_CLOSE;
+        op.kind = GPU_OP_CLOSE;
         device->wants_close = false;
     } else if (device->wants_forget) {
-        chore.kind = CHORE_FORGET;
+        op.kind = GPU_OP_FORGET;
         device->wants_forget = false;
     } else if (device->wants_marks) {
-        chore.kind = CHORE_READ_MARKS;
+        op.kind = GPU_OP_READ_MARKS;
         device->wants_marks = false;
     } else {
-        chore.kind = device->direct ? CHORE_SHOW_MARKS : CHORE_COPY;
-        uint64_t most = device->direct ? INT_MAX : max_u64(1, CHORE_MOST / part_size(device));
-        chore.parts = ranges_take(&device->waiting, (int)most);
-        device->waiting_parts -= (uint64_t)chore.parts.count;
+        op.kind = device->direct ? GPU_OP_SHOW_MARKS : GPU_OP_COPY;
+        uint64_t most = device->direct ? INT_MAX : max_u64(1, GPU_OP_MOST / part_size(device));
+        op.parts = ranges_take(&device->waiting, (int)most);
+        device->waiting_parts -= (uint64_t)op.parts.count;
     }
-    chore.number = ++device->copies_issued;
-    if (!ranges_append(&device->issued, chore.parts))
+    op.number = ++device->copies_issued;
+    if (!ranges_append(&device->issued, op.parts))
         link_out_of_memory(&device->request->link);
-    return chore;
+    return op;
 }
 
 /* Acquires [receipt]. */
 bool device_collect(struct device *device, struct range *parts)
 {
-    if (partix_acquire(&device->receipts->copies) == device->copies_seen)
+    if (partix_acquire(&device->completions->copies) == device->copies_seen)
         return false;
     device->copies_seen++;
     *parts =
@@ -355,7 +360,7 @@ bool device_collect(struct device *device, struct range *parts)
 }
 
 /* One copy per span of the layout, of many rows where they are evenly spaced. */
-static int copy_parts(const struct device *device, enum gpu_lane lane, struct range parts)
+static int copy_parts(const struct device *device, enum gpu_stream stream, struct range parts)
 {
     uint64_t position = (uint64_t)parts.first * part_size(device);
     uint64_t end = position + (uint64_t)parts.count * part_size(device);
@@ -371,75 +376,76 @@ static int copy_parts(const struct device *device, enum gpu_lane lane, struct ra
         char *payload = device->payload.base + span.offset, *staging = device->staging + position;
         struct gpu_rows out = {staging, payload, width, (uint64_t)span.stride, width, rows};
         struct gpu_rows in = {payload, staging, (uint64_t)span.stride, width, width, rows};
-        error = gpu_calls.copy(device->gpu, lane, lane == GPU_LANE_OUT ? &out : &in);
+        error = gpu_calls.copy(device->gpu, stream, stream == GPU_STREAM_OUT ? &out : &in);
         position += width * rows;
     }
     return error;
 }
 
 /* A send has no other use for `landed`, which the trigger has filled with the round. */
-static int show_marks(const struct device *device, enum gpu_lane lane, struct range partitions)
+static int show_marks(const struct device *device, enum gpu_stream stream, struct range partitions)
 {
     struct gpu_rows marks = {.to = (char *)&device->image.marked[partitions.first],
                              .from = (const char *)&device->image.landed[partitions.first],
                              .width = (uint64_t)partitions.count * sizeof(uint64_t),
                              .rows = 1};
-    int error = gpu_calls.copy(device->gpu, lane, &marks);
+    int error = gpu_calls.copy(device->gpu, stream, &marks);
     marks.to = (char *)&device->image.offered[partitions.first];
-    return error ? error : gpu_calls.copy(device->gpu, lane, &marks);
+    return error ? error : gpu_calls.copy(device->gpu, stream, &marks);
 }
 
-static int read_marks(const struct device *device, enum gpu_lane lane)
+static int read_marks(const struct device *device, enum gpu_stream stream)
 {
     struct gpu_rows marks = {.to = (char *)device->marks,
                              .from = (const char *)device->image.marked,
                              .width = (uint64_t)device->request->partitions * sizeof(uint64_t),
                              .rows = 1};
-    return gpu_calls.copy(device->gpu, lane, &marks);
+    return gpu_calls.copy(device->gpu, stream, &marks);
 }
 
-static int forget(const struct device *device, enum gpu_lane lane)
+static int forget(const struct device *device, enum gpu_stream stream)
 {
-    int error = gpu_calls.write(device->gpu, lane, &device->image.counters->owned, 0);
-    return error ? error : gpu_calls.write(device->gpu, lane, &device->image.counters->recent, 0);
+    int error = gpu_calls.write(device->gpu, stream, &device->image.counters->owned, 0);
+    return error ? error : gpu_calls.write(device->gpu, stream, &device->image.counters->recent, 0);
 }
 
-static int sweep(const struct device *device, const struct chore *chore)
+static int catch_up(const struct device *device, const struct gpu_op *op)
 {
-    struct sweep_order order = {device->view, chore->round, chore->direct, chore->publishes};
+    struct catch_up_order order = {device->view, op->round, op->direct, op->publishes};
     unsigned blocks[2] = {
-        blocks_for(device->request->link.bytes, device->request->partitions, SWEEP_BLOCKS), 1};
-    return gpu_calls.launch(device->gpu, GPU_SWEEP, gpu_calls.lane(device->gpu, GPU_LANE_SWEEP),
-                            blocks, &order);
+        blocks_for(device->request->link.bytes, device->request->partitions, CATCH_UP_BLOCKS), 1};
+    return gpu_calls.launch(device->gpu, GPU_CATCH_UP,
+                            gpu_calls.stream(device->gpu, GPU_STREAM_CATCH_UP), blocks, &order);
 }
 
-static int issue(const struct device *device, enum gpu_lane lane, const struct chore *chore)
+static int issue(const struct device *device, enum gpu_stream stream, const struct gpu_op *op)
 {
-    switch (chore->kind) {
-    case CHORE_COPY:
-        return copy_parts(device, lane, chore->parts);
-    case CHORE_SHOW_MARKS:
-        return show_marks(device, lane, chore->parts);
-    case CHORE_READ_MARKS:
-        return read_marks(device, lane);
-    case CHORE_FORGET:
-        return forget(device, lane);
-    case CHORE_CLOSE:
-        return gpu_calls.write(device->gpu, lane, device->image.board->direct.granted,
+    switch (op->kind) {
+    case GPU_OP_COPY:
+        return copy_parts(device, stream, op->parts);
+    case GPU_OP_SHOW_MARKS:
+        return show_marks(device, stream, op->parts);
+    case GPU_OP_READ_MARKS:
+        return read_marks(device, stream);
+    case GPU_OP_FORGET:
+        return forget(device, stream);
+    case GPU_OP_CLOSE:
+        return gpu_calls.write(device->gpu, stream, device->image.control->direct.granted,
                                PARTIX_CLOSED);
     default:
-        return sweep(device, chore);
+        return catch_up(device, op);
     }
 }
 
-int device_do_chore(const struct device *device, const struct chore *chore)
+int device_issue_op(const struct device *device, const struct gpu_op *op)
 {
-    bool sweeps = chore->kind == CHORE_SWEEP;
-    enum gpu_lane lane = sweeps                        ? GPU_LANE_SWEEP
-                         : device->request->link.sends ? GPU_LANE_OUT
-                                                       : GPU_LANE_IN;
-    int error = issue(device, lane, chore);
-    uint64_t *receipt = sweeps ? &device->receipts->sweeps : &device->receipts->copies;
+    bool catch_ups = op->kind == GPU_OP_CATCH_UP;
+    enum gpu_stream stream = catch_ups                     ? GPU_STREAM_CATCH_UP
+                             : device->request->link.sends ? GPU_STREAM_OUT
+                                                           : GPU_STREAM_IN;
+    int error = issue(device, stream, op);
+    uint64_t *completion =
+        catch_ups ? &device->completions->catch_ups : &device->completions->copies;
     /* Releases [receipt]: the driver puts a barrier between the lane's work and this write. */
-    return error ? error : gpu_calls.write(device->gpu, lane, receipt, chore->number);
+    return error ? error : gpu_calls.write(device->gpu, stream, completion, op->number);
 }

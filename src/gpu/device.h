@@ -13,17 +13,17 @@
 
 #include <partix/detail/state.h>
 
-enum chore_kind {
-    CHORE_COPY,       /* between payload and staging */
-    CHORE_SHOW_MARKS, /* tells the direct route of partitions that the host marked */
-    CHORE_FORGET,     /* clears the round that the device has cached */
-    CHORE_CLOSE,      /* closes the direct route to both sides' kernels */
-    CHORE_READ_MARKS, /* copies the kernels' marks to `marks` */
-    CHORE_SWEEP
+enum gpu_op_kind {
+    GPU_OP_COPY,       /* between payload and staging */
+    GPU_OP_SHOW_MARKS, /* tells the direct route of partitions that the host marked */
+    GPU_OP_FORGET,     /* clears the round that the device has cached */
+    GPU_OP_CLOSE,      /* closes the direct route to both sides' kernels */
+    GPU_OP_READ_MARKS, /* copies the kernels' marks to `marks` */
+    GPU_OP_CATCH_UP
 };
 
-struct chore {
-    enum chore_kind kind;
+struct gpu_op {
+    enum gpu_op_kind kind;
     struct range parts;
     uint64_t round, number;
     bool direct, publishes;
@@ -53,16 +53,16 @@ struct device {
     uint64_t *marks; /* pinned, for the watchdog: the view's `marked`, when it was last read */
 
     /* The rest is under the engine's lock. The lanes write the numbers of finished chores. */
-    struct receipts {
-        uint64_t copies, sweeps;
+    struct completions {
+        uint64_t copies, catch_ups;
         uint64_t probe; /* the peer's, read back */
-    } * receipts;
-    uint64_t copies_issued, copies_seen, sweeps_issued;
+    } * completions;
+    uint64_t copies_issued, copies_seen, catch_ups_issued;
     struct ranges waiting, issued;
     uint64_t waiting_parts;
     uint64_t round; /* of the chores */
     bool direct;    /* the ranges are partitions to show, not parts to copy */
-    bool wants_forget, wants_close, wants_sweep, wants_publish, wants_marks;
+    bool wants_forget, wants_close, wants_catch_up, wants_publish, wants_marks;
     bool broken; /* a chore failed, so receipts are missing */
     bool queued, has_prequest, told_of_staging;
     TAILQ_ENTRY(device) queue;
@@ -96,16 +96,16 @@ char *device_for_ucx(struct device *device);
 void device_count_prequest(struct device *device);
 
 void device_add(struct device *device, struct range parts);
-bool device_has_chore(const struct device *device);
-struct chore device_take_chore(struct device *device);
+bool device_has_op(const struct device *device);
+struct gpu_op device_take_op(struct device *device);
 
 /* Takes the next range whose chore has finished. */
 bool device_collect(struct device *device, struct range *parts);
 
 bool device_copying(const struct device *device);
-bool device_sweeping(const struct device *device);
+bool device_catching_up(const struct device *device);
 
 /* Issues a chore, without the lock. Returns a driver error. */
-int device_do_chore(const struct device *device, const struct chore *chore);
+int device_issue_op(const struct device *device, const struct gpu_op *op);
 
 #endif

@@ -14,7 +14,7 @@
 
 #include "gpu/imports.h"
 #include "pair/pairing.h"
-#include "pair/show.h"
+#include "pair/route_report.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,14 +29,14 @@ static uint64_t unanswered_recalls;
 
 static bool to_self(const struct device *device)
 {
-    return device->request->link.peer == wire.rank;
+    return device->request->link.peer == transport.rank;
 }
 
 struct direct_offer *direct_make_offer(const struct device *device, struct partix_view *view,
                                        struct text *refusal)
 {
     const struct link *link = &device->request->link;
-    if (!device->staging || !wire.peers[link->peer].near || !settings.gpu_direct)
+    if (!device->staging || !transport.peers[link->peer].near || !settings.gpu_direct)
         return NULL;
     const struct partix_layout *layout = device->payload.layout;
     const struct partix_view *image = &device->image;
@@ -45,7 +45,7 @@ struct direct_offer *direct_make_offer(const struct device *device, struct parti
                                  .offered = image->offered,
                                  .granted = &image->counters->granted,
                                  .probe = device->probe,
-                                 .notices = &image->board->notices,
+                                 .copy_status = &image->control->copy_status,
                                  .gpu = device->gpu,
                                  .low = layout ? layout->low : 0};
     offer.job.claimed = device->direct_claimed;
@@ -53,7 +53,7 @@ struct direct_offer *direct_make_offer(const struct device *device, struct parti
     if (!to_self(device)) {
         uint64_t extent = layout ? (uint64_t)(layout->high - layout->low) : link->bytes;
         offer.identity = gpu_calls.identity(device->gpu);
-        offer.notices_place = shm_locate(offer.notices, sizeof *offer.notices);
+        offer.copy_status_place = shm_locate(offer.copy_status, sizeof *offer.copy_status);
         int error =
             gpu_calls.export_memory(device->gpu, view, device->block_size, &offer.block_export);
         if (!error)
@@ -89,8 +89,9 @@ static void end(struct direct *direct)
 
 static void decline(struct direct *direct, const char *why)
 {
-    show_change(direct->device->request, "not gpu-direct (%s, on rank %d)", why, wire.rank);
-    pairing_post(direct->device->request, LETTER_GPU_DECLINE, 0, NULL, 0);
+    report_route_change(direct->device->request, "not gpu-direct (%s, on rank %d)", why,
+                        transport.rank);
+    pairing_post(direct->device->request, CONTROL_GPU_DECLINE, 0, NULL, 0);
     end(direct);
 }
 
@@ -100,7 +101,7 @@ static void check_link(struct direct *direct)
     const struct partix_request *request = direct->device->request;
     bool peer_on_device = request->peer_buffer != BUFFER_ON_HOST;
     const char *obstacle = !peer_on_device ? "only one of the buffers is in device memory"
-                           : !wire.peers[request->link.peer].near ? "the ranks share no host"
+                           : !transport.peers[request->link.peer].near ? "the ranks share no host"
                            : !request->link.route->passive ? "the pair is on the network route"
                                                            : NULL;
     direct->checked = true;
@@ -111,7 +112,7 @@ static void check_link(struct direct *direct)
     else if (request->buffer != BUFFER_FOR_KERNELS && request->peer_buffer != BUFFER_FOR_KERNELS)
         obstacle = "neither side has a Prequest";
     if (obstacle && (!request->link.sends || !peer_on_device))
-        show_change(request, "not gpu-direct (%s)", obstacle);
+        report_route_change(request, "not gpu-direct (%s)", obstacle);
 }
 
 /* The route uses the sender's staging job, with the receive buffer in place of the staging. */
@@ -123,15 +124,16 @@ static void describe_route(struct direct *direct)
         theirs = imports_translate(direct->imports, theirs, request->link.sends);
     const struct direct_offer *sender = request->link.sends ? direct->ours : &theirs;
     const struct direct_offer *receiver = request->link.sends ? &theirs : direct->ours;
-    struct partix_direct route = {sender->job, sender->offered, sender->granted, sender->notices};
+    struct partix_direct route = {sender->job, sender->offered, sender->granted,
+                                  sender->copy_status};
     route.job.to = receiver->job.to;
     route.job.flags = NULL;
-    route.job.reports = sender->notices->reports;
+    route.job.reports = sender->copy_status->reports;
     route.job.scope = direct->imports ? PARTIX_SYSTEM : PARTIX_GPU;
-    direct->board->direct = route;
+    direct->control->direct = route;
     direct->opened = true;
     if (!request->link.sends)
-        pairing_post(request, LETTER_GPU_READY, 0, NULL, 0);
+        pairing_post(request, CONTROL_GPU_READY, 0, NULL, 0);
 }
 
 static void negotiate(struct direct *direct)
@@ -143,7 +145,7 @@ static void negotiate(struct direct *direct)
     }
     if (direct->ours && !direct->offered) {
         direct->offered = true;
-        pairing_post(request, LETTER_GPU_OFFER, 0, direct->ours, sizeof *direct->ours);
+        pairing_post(request, CONTROL_GPU_OFFER, 0, direct->ours, sizeof *direct->ours);
     }
     if (!direct->ours || !direct->theirs || direct->opened)
         return;
@@ -195,12 +197,13 @@ void direct_poll(struct direct *direct)
     set_listed(direct, direct->checked && !direct->ended && direct->theirs && !direct->opened);
     if (direct->listed && request->link.round >= LATE_ROUND && !direct->called_late) {
         direct->called_late = true;
-        show_change(request,
-                    "not gpu-direct yet (no Start on rank %d has found the GPU's requests all "
-                    "inactive; call MPIX_Pbuf_prepare)",
-                    wire.rank);
+        report_route_change(
+            request,
+            "not gpu-direct yet (no Start on rank %d has found the GPU's requests all "
+            "inactive; call MPIX_Pbuf_prepare)",
+            transport.rank);
     }
-    if (direct->closing && !device_sweeping(direct->device))
+    if (direct->closing && !device_catching_up(direct->device))
         close_payload(direct);
 }
 
@@ -228,28 +231,28 @@ void direct_end_step(struct direct *direct, struct imports *imports, const struc
     direct_poll(direct);
 }
 
-void direct_read(struct direct *direct, const struct letter *letter)
+void direct_read(struct direct *direct, const struct control_message *message)
 {
-    const struct envelope *envelope = (const void *)letter->body;
+    const struct control_header *header = (const void *)message->body;
     const struct link *link = &direct->device->request->link;
-    if (envelope->kind == LETTER_GPU_READY) {
+    if (header->kind == CONTROL_GPU_READY) {
         direct->peer_opened = true;
-    } else if (envelope->kind == LETTER_GPU_MOVE) {
-        direct->first_round = envelope->value;
+    } else if (header->kind == CONTROL_GPU_MOVE) {
+        direct->first_round = header->value;
         if (UNLIKELY(link->track))
             track_move(link->track, direct->first_round);
-    } else if (envelope->kind == LETTER_GPU_DECLINE) {
+    } else if (header->kind == CONTROL_GPU_DECLINE) {
         direct->ended = direct->closing = true;
-    } else if (envelope->kind == LETTER_GPU_RECALL) {
+    } else if (header->kind == CONTROL_GPU_RECALL) {
         /* After a failure our kernels may still be copying, until our user frees the request. */
         direct->ended = direct->recalled = true;
         direct->closing =
             direct->closing || !direct->first_round ||
             atomic_load_explicit(&link->last_good, memory_order_relaxed) == UINT64_MAX;
-    } else if (letter->cut || !(direct->theirs = malloc(sizeof *direct->theirs))) {
+    } else if (message->cut || !(direct->theirs = malloc(sizeof *direct->theirs))) {
         decline(direct, "out of memory");
     } else {
-        memcpy(direct->theirs, envelope + 1, sizeof *direct->theirs);
+        memcpy(direct->theirs, header + 1, sizeof *direct->theirs);
     }
     direct_poll(direct);
 }
@@ -262,17 +265,17 @@ void direct_consider(struct direct *direct, uint64_t round)
     direct->first_round = round;
     if (UNLIKELY(request->link.track))
         track_move(request->link.track, round);
-    show_change(request,
-                "moves to gpu-direct after round %" PRIu64
-                " (each side's kernels can address the other's buffer)",
-                round - 1);
-    pairing_post(request, LETTER_GPU_MOVE, round, NULL, 0);
+    report_route_change(request,
+                        "moves to gpu-direct after round %" PRIu64
+                        " (each side's kernels can address the other's buffer)",
+                        round - 1);
+    pairing_post(request, CONTROL_GPU_MOVE, round, NULL, 0);
 }
 
 bool direct_is_settled(const struct direct *direct)
 {
     const struct partix_request *request = direct->device->request;
-    if (!settings.gpu_direct || !wire.peers[request->link.peer].near || direct->ended ||
+    if (!settings.gpu_direct || !transport.peers[request->link.peer].near || direct->ended ||
         direct->first_round ||
         atomic_load_explicit(&request->link.last_good, memory_order_relaxed) != UINT64_MAX)
         return true;
@@ -284,7 +287,7 @@ void direct_recall(struct direct *direct)
 {
     if (direct->offered && !to_self(direct->device)) {
         unanswered_recalls++;
-        pairing_post(direct->device->request, LETTER_GPU_RECALL, 0, NULL, 0);
+        pairing_post(direct->device->request, CONTROL_GPU_RECALL, 0, NULL, 0);
     }
     direct->ended = direct->closing = true;
     direct_poll(direct);
@@ -302,8 +305,8 @@ void direct_count_answer(void)
 
 void direct_answer(int rank)
 {
-    struct envelope envelope = {.kind = LETTER_GPU_CLOSED};
-    wire_post(rank, &envelope, sizeof envelope, NULL, 0);
+    struct control_header header = {.kind = CONTROL_GPU_CLOSED};
+    transport_send_control(rank, &header, sizeof header, NULL, 0);
 }
 
 void direct_release(struct direct *direct)

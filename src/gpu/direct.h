@@ -1,30 +1,30 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The two sides' agreement on the direct route, on which kernels copy between two buffers in device
- * memory. direct_steps.h takes the steps of it that call CUDA. */
+ * memory. direct_setup.h takes the steps of it that call CUDA. */
 #ifndef PARTIX_GPU_DIRECT_H
 #define PARTIX_GPU_DIRECT_H
 
 #include "base/text.h"
 #include "gpu/device.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 /* What one side tells the other. The addresses are those of the offering process. */
 struct direct_offer {
     struct partix_job job; /* its staging job, with a send's counters for this route */
     char *block;
     uint64_t *offered, *granted, *probe;
-    struct partix_notices *notices;
+    struct partix_copy_status *copy_status;
     struct gpu *gpu;
     int64_t low; /* the payload's lowest offset */
 
     struct gpu_identity identity;
     struct gpu_export block_export, payload_export;
-    struct shm_place notices_place;
+    struct shm_place copy_status_place;
 };
 
 struct direct {
     struct device *device;
-    struct partix_board *board;
+    struct partix_control_block *control;
     struct direct_offer *ours, *theirs; /* NULL until there is one */
     char *refusal;                      /* why this side cannot go on, until the peer is told */
     struct imports *imports;
@@ -51,7 +51,7 @@ struct direct_offer *direct_make_offer(const struct device *device, struct parti
 void direct_adopt(struct direct *direct, struct direct_offer *offer, const struct text *refusal);
 
 void direct_poll(struct direct *direct);
-void direct_read(struct direct *direct, const struct letter *letter);
+void direct_read(struct direct *direct, const struct control_message *message);
 
 /* Moves the pair, from `round` on, if both sides are ready. For a sender that has handed nothing of
  * that round to the host's route. */
@@ -70,7 +70,7 @@ void direct_count_answer(void);
 
 void direct_release(struct direct *direct);
 
-/* For direct_steps.c. A request is listed when it needs a view, or has the peer's memory to open.
+/* For direct_setup.c. A request is listed when it needs a view, or has the peer's memory to open.
  */
 LIST_HEAD(direct_list, direct);
 extern struct direct_list direct_listed;

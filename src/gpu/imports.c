@@ -23,15 +23,15 @@ struct direct_offer imports_translate(const struct imports *imports, struct dire
     offer.offered = translate(offer.offered, offer.block, block);
     offer.granted = translate(offer.granted, offer.block, block);
     offer.probe = translate(offer.probe, offer.block, block);
-    offer.notices = imports->notices;
+    offer.copy_status = imports->copy_status;
     return offer;
 }
 
 void imports_close(const struct imports *imports)
 {
-    if (imports->notices) {
-        gpu_calls.unpin(imports->gpu, imports->notices);
-        shm_unmap_page(imports->notices);
+    if (imports->copy_status) {
+        gpu_calls.unpin(imports->gpu, imports->copy_status);
+        shm_unmap_page(imports->copy_status);
     }
     if (imports->payload)
         gpu_calls.close_import(imports->gpu, imports->payload);
@@ -43,24 +43,25 @@ void imports_close(const struct imports *imports)
 static bool passes_probe(const struct device *device, uint64_t *word)
 {
     const unsigned blocks[2] = {1, 1};
-    struct gpu_rows back = {.to = (char *)&device->receipts->probe,
+    struct gpu_rows back = {.to = (char *)&device->completions->probe,
                             .from = (const char *)word,
                             .width = sizeof *word,
                             .rows = 1};
     struct gpu *gpu = device->gpu;
-    return !gpu_calls.launch(gpu, GPU_PROBE, gpu_calls.lane(gpu, GPU_LANE_SWEEP), blocks, &word) &&
-           !gpu_calls.copy(gpu, GPU_LANE_SWEEP, &back) && !gpu_calls.drain(gpu, GPU_LANE_SWEEP) &&
-           device->receipts->probe == PROBE_RESULT;
+    return !gpu_calls.launch(gpu, GPU_PROBE, gpu_calls.stream(gpu, GPU_STREAM_CATCH_UP), blocks,
+                             &word) &&
+           !gpu_calls.copy(gpu, GPU_STREAM_CATCH_UP, &back) &&
+           !gpu_calls.drain(gpu, GPU_STREAM_CATCH_UP) && device->completions->probe == PROBE_RESULT;
 }
 
-static bool open_notices(struct imports *imports, const struct shm_place *place)
+static bool open_copy_status(struct imports *imports, const struct shm_place *place)
 {
-    struct partix_notices *notices = shm_map_page(place);
-    if (notices && gpu_calls.pin(imports->gpu, notices, sizeof *notices) == 0)
-        imports->notices = notices;
-    else if (notices)
-        shm_unmap_page(notices);
-    return imports->notices != NULL;
+    struct partix_copy_status *copy_status = shm_map_page(place);
+    if (copy_status && gpu_calls.pin(imports->gpu, copy_status, sizeof *copy_status) == 0)
+        imports->copy_status = copy_status;
+    else if (copy_status)
+        shm_unmap_page(copy_status);
+    return imports->copy_status != NULL;
 }
 
 bool imports_open(struct imports *imports, const struct device *device,
@@ -80,7 +81,7 @@ bool imports_open(struct imports *imports, const struct device *device,
         error = gpu_calls.import_memory(gpu, &offer->payload_export, &imports->payload);
     if (error)
         text_add(refusal, "CUDA cannot open the peer's memory: %s", gpu_calls.explain(error));
-    else if (!sends && !open_notices(imports, &offer->notices_place))
+    else if (!sends && !open_copy_status(imports, &offer->copy_status_place))
         text_add(refusal, "the sender's shared memory cannot be mapped for the GPU");
     else if (memcmp(&own, &offer->identity, sizeof own) != 0 &&
              !passes_probe(device, imports_translate(imports, *offer, sends).probe))

@@ -9,7 +9,7 @@
 struct imports {
     struct gpu *gpu;
     char *block, *payload;
-    struct partix_notices *notices;
+    struct partix_copy_status *copy_status;
 };
 
 /* Returns false, with nothing open, and says why in `refusal`. */

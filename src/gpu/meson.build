@@ -1,6 +1,6 @@
 sources += files(
-  'copier.c',
   'device.c',
   'direct.c',
   'imports.c',
+  'worker.c',
 )

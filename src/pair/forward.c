@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 struct piece_head {
-    struct envelope envelope;
+    struct control_header header;
     struct piece piece;
 };
 
@@ -16,11 +16,12 @@ struct piece_head {
 static void post(const struct link *link, struct piece piece)
 {
     struct piece_head head = {
-        {link->sends ? LETTER_PIECE : LETTER_PIECE_WANTED, link->peer_id, link->id, 0}, piece};
+        {link->sends ? CONTROL_PIECE : CONTROL_PIECE_WANTED, link->peer_id, link->id, 0}, piece};
     char *bytes = link->sends ? malloc(piece.to - piece.from) : NULL;
     if (bytes)
         copy_pack_piece(link, piece, bytes);
-    wire_post(link->peer, &head, sizeof head, bytes, bytes ? piece.to - piece.from : 0);
+    transport_send_control(link->peer, &head, sizeof head, bytes,
+                           bytes ? piece.to - piece.from : 0);
     free(bytes);
 }
 
@@ -32,11 +33,11 @@ void forward_refused_pieces(void)
     }
 }
 
-void forward_read(const struct letter *letter)
+void forward_read(const struct control_message *message)
 {
-    const struct piece_head *head = (const void *)letter->body;
-    struct link *link = link_find(head->envelope.to);
-    bool whole = letter->size == sizeof *head + head->piece.to - head->piece.from;
+    const struct piece_head *head = (const void *)message->body;
+    struct link *link = link_find(head->header.to);
+    bool whole = message->size == sizeof *head + head->piece.to - head->piece.from;
     if (link->sends)
         post(link, head->piece);
     else

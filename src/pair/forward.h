@@ -7,12 +7,12 @@
 #ifndef PARTIX_PAIR_FORWARD_H
 #define PARTIX_PAIR_FORWARD_H
 
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 /* Sends, or asks for, each piece that this rank has claimed and could not copy. */
 void forward_refused_pieces(void);
 
 /* Acts on a PIECE or a PIECE_WANTED. */
-void forward_read(const struct letter *letter);
+void forward_read(const struct control_message *message);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "base/reserve.h"
 #include "base/table.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 #include <string.h>
 
@@ -53,7 +53,7 @@ static void *allocate(size_t size)
 {
     void *block = reserve_alloc(size);
     if (!block)
-        wire_die("no memory is left for the record of inits");
+        transport_abort_job("no memory is left for the record of inits");
     return block;
 }
 
@@ -258,7 +258,7 @@ void *match_retract(struct match_entry *entry)
     return owner;
 }
 
-void match_bury(struct match_entry *entry, match_handler *matched)
+void match_withdraw(struct match_entry *entry, match_handler *matched)
 {
     if (side_of(entry) == SENDS)
         table_remove(&sends, &entry->node);

@@ -23,7 +23,7 @@ struct match_entry *match_find_send(int world_source, uint64_t send_id);
 
 /* After either, the entry may be gone. */
 void match_start(struct match_entry *entry, void *owner, match_handler *matched);
-void match_bury(struct match_entry *entry, match_handler *matched);
+void match_withdraw(struct match_entry *entry, match_handler *matched);
 
 /* Takes back the start of an entry that has not matched, and returns its owner. */
 void *match_retract(struct match_entry *entry);

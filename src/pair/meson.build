@@ -1,7 +1,7 @@
 sources += files(
   'forward.c',
-  'graves.c',
   'match.c',
   'pairing.c',
-  'show.c',
+  'route_report.c',
+  'tombstones.c',
 )

@@ -25,7 +25,7 @@ struct partix_request {
     _Atomic(struct lock *) guard;
 
     /* With a trigger, the trigger's board says which round is active, in place of `active`. */
-    _Atomic(struct trigger *) trigger;
+    _Atomic(struct flag_state *) flag_state;
     atomic_bool active;
     uint8_t kind; /* an enum request_kind */
     bool listed;  /* while a call checks its array */
@@ -49,7 +49,7 @@ struct partix_request {
 
     /* The handshake; see pairing.c. */
     struct match_key key;
-    enum route_kind wish;
+    enum route_kind preferred;
     struct match_entry *entry; /* a receive's place in the order of inits, until it is matched */
     struct ranges backlog;     /* marked before the pair was linked */
     uint64_t last_good_sent;   /* in a FAIL; as the link's before there was one */

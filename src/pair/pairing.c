@@ -15,48 +15,49 @@
  */
 #include "pair/pairing.h"
 
-#include "pair/graves.h"
 #include "pair/match.h"
-#include "pair/show.h"
+#include "pair/route_report.h"
+#include "pair/tombstones.h"
 #include "route/choose.h"
 
 #include <inttypes.h>
 
 /* The body of OFFER and PROPOSE, whose value is the user's partition count. The layout follows. */
-struct terms {
-    struct envelope envelope;
+struct handshake {
+    struct control_header header;
     struct offer offer;
     struct plan plan;
     uint64_t buffer_kind;
 };
 
-_Static_assert(sizeof(struct terms) <= LETTER_SURE &&
-                   sizeof(struct envelope) + sizeof(struct failure) <= LETTER_SURE,
+_Static_assert(sizeof(struct handshake) <= CONTROL_RESERVED_SIZE &&
+                   sizeof(struct control_header) + sizeof(struct failure) <= CONTROL_RESERVED_SIZE,
                "only a layout may be cut off");
 
-void pairing_post(const struct partix_request *request, enum letter_kind kind, uint64_t value,
+void pairing_post(const struct partix_request *request, enum control_kind kind, uint64_t value,
                   const void *body, size_t size)
 {
-    struct envelope envelope = {kind, request->link.peer_id, request->link.id, value};
-    wire_post(request->link.peer, &envelope, sizeof envelope, body, size);
+    struct control_header header = {kind, request->link.peer_id, request->link.id, value};
+    transport_send_control(request->link.peer, &header, sizeof header, body, size);
 }
 
-static void post_terms(const struct partix_request *request, enum letter_kind kind,
-                       struct plan plan)
+static void post_handshake(const struct partix_request *request, enum control_kind kind,
+                           struct plan plan)
 {
     const struct link *link = &request->link;
-    struct terms terms = {{kind, link->peer_id, link->id, (uint64_t)request->partitions},
-                          route_offer(link, request->wish),
-                          plan,
-                          request->buffer};
-    wire_post(link->peer, &terms, sizeof terms, link->buffer.layout, terms.offer.footprint);
+    struct handshake handshake = {{kind, link->peer_id, link->id, (uint64_t)request->partitions},
+                                  route_offer(link, request->preferred),
+                                  plan,
+                                  request->buffer};
+    transport_send_control(link->peer, &handshake, sizeof handshake, link->buffer.layout,
+                           handshake.offer.footprint);
 }
 
 static void forget(struct comm_id comm, int peer, bool sends)
 {
-    struct envelope envelope = {.kind = LETTER_FORGET};
+    struct control_header header = {.kind = CONTROL_FORGET};
     if (sends)
-        wire_post(peer, &envelope, sizeof envelope, &comm, sizeof comm);
+        transport_send_control(peer, &header, sizeof header, &comm, sizeof comm);
     else
         match_forget(comm, peer, false);
 }
@@ -66,10 +67,10 @@ void pairing_init(struct partix_request *request)
     if (request->no_peer)
         return;
     if (request->link.sends)
-        pairing_post(request, LETTER_INIT, 0, &request->key, sizeof request->key);
+        pairing_post(request, CONTROL_INIT, 0, &request->key, sizeof request->key);
     else
         request->entry = match_add(&request->key, 0);
-    graves_tend(forget);
+    tombstones_collect(forget);
 }
 
 void pairing_report(struct partix_request *request)
@@ -83,50 +84,51 @@ void pairing_report(struct partix_request *request)
     uint64_t last_good = atomic_load_explicit(&link->last_good, memory_order_relaxed);
     if (link->peer_id && last_good < request->last_good_sent) {
         request->last_good_sent = last_good;
-        pairing_post(request, LETTER_FAIL, last_good, &link->failure, sizeof link->failure);
+        pairing_post(request, CONTROL_FAIL, last_good, &link->failure, sizeof link->failure);
     }
 }
 
-static void note_terms(struct partix_request *request, const struct terms *terms)
+static void note_handshake(struct partix_request *request, const struct handshake *handshake)
 {
     const struct link *link = &request->link;
-    request->peer_buffer = (enum buffer_kind)terms->buffer_kind;
+    request->peer_buffer = (enum buffer_kind)handshake->buffer_kind;
     if (link->track) {
-        link->track->subject->peer_partitions = (int)terms->envelope.value;
+        link->track->subject->peer_partitions = (int)handshake->header.value;
         link->track->subject->send_id = link->sends ? link->id : link->peer_id;
     }
 }
 
-static void propose(struct partix_request *request, const struct terms *terms)
+static void propose(struct partix_request *request, const struct handshake *handshake)
 {
     struct reasons reasons;
-    struct plan plan = route_propose(&request->link, request->wish, &terms->offer,
-                                     (const void *)(terms + 1), &reasons);
-    note_terms(request, terms);
-    show_choice(request, (enum route_kind)plan.kind, &reasons);
-    post_terms(request, LETTER_PROPOSE, plan);
+    struct plan plan = route_propose(&request->link, request->preferred, &handshake->offer,
+                                     (const void *)(handshake + 1), &reasons);
+    note_handshake(request, handshake);
+    report_route_choice(request, (enum route_kind)plan.kind, &reasons);
+    post_handshake(request, CONTROL_PROPOSE, plan);
 }
 
-static void on_match(void *offer_letter, void *receive)
+static void on_match(void *offer_control, void *receive)
 {
-    const struct terms *terms = (const void *)((struct letter *)offer_letter)->body;
+    const struct handshake *handshake =
+        (const void *)((struct control_message *)offer_control)->body;
     struct partix_request *request = receive;
     struct link *link = &request->link;
     request->entry = NULL;
-    link->peer_id = terms->envelope.from;
-    if (terms->offer.bytes != link->bytes)
+    link->peer_id = handshake->header.from;
+    if (handshake->offer.bytes != link->bytes)
         link_fail(link, 0, true, MPI_ERR_TRUNCATE,
                   "the sizes differ: rank %d sends %" PRIu64
                   " bytes with tag %d, but the receive is "
                   "for %" PRIu64 " bytes",
-                  request->key.source, terms->offer.bytes, request->key.tag, link->bytes);
-    if (((struct letter *)offer_letter)->cut)
+                  request->key.source, handshake->offer.bytes, request->key.tag, link->bytes);
+    if (((struct control_message *)offer_control)->cut)
         link_out_of_memory(link);
     if (link_failed(link))
         pairing_report(request);
     else
-        propose(request, terms);
-    reserve_free(offer_letter);
+        propose(request, handshake);
+    reserve_free(offer_control);
 }
 
 void pairing_offer(struct partix_request *request)
@@ -135,7 +137,7 @@ void pairing_offer(struct partix_request *request)
         return;
     request->offered = true;
     if (request->link.sends)
-        post_terms(request, LETTER_OFFER, (struct plan){0});
+        post_handshake(request, CONTROL_OFFER, (struct plan){0});
     else
         match_start(request->entry, request, on_match);
 }
@@ -143,7 +145,7 @@ void pairing_offer(struct partix_request *request)
 void pairing_retract(struct partix_request *request)
 {
     if (request->link.sends) {
-        pairing_post(request, LETTER_RETRACT, 0, NULL, 0);
+        pairing_post(request, CONTROL_RETRACT, 0, NULL, 0);
     } else {
         match_retract(request->entry);
         request->offered = false;
@@ -153,10 +155,10 @@ void pairing_retract(struct partix_request *request)
 static void on_retraction(int peer, uint64_t send_id)
 {
     struct match_entry *entry = match_find_send(peer, send_id);
-    struct envelope answer = {.kind = LETTER_RETRACTED, .to = send_id};
+    struct control_header answer = {.kind = CONTROL_RETRACTED, .to = send_id};
     if (entry) {
         reserve_free(match_retract(entry));
-        wire_post(peer, &answer, sizeof answer, NULL, 0);
+        transport_send_control(peer, &answer, sizeof answer, NULL, 0);
     }
 }
 
@@ -167,90 +169,91 @@ bool pairing_close(struct partix_request *request)
         return true;
     if (!request->offered) {
         if (link->sends)
-            pairing_post(request, LETTER_WITHDRAW, 0, NULL, 0);
+            pairing_post(request, CONTROL_WITHDRAW, 0, NULL, 0);
         else
-            match_bury(request->entry, on_match);
-        graves_add(request);
-        graves_tend(forget);
+            match_withdraw(request->entry, on_match);
+        tombstones_add(request);
+        tombstones_collect(forget);
         return true;
     }
     /* A request that failed before it was matched stays, to pass the failure on. */
     if (link->peer_id && !request->close_sent) {
         request->close_sent = true;
-        pairing_post(request, LETTER_CLOSE, link->round, NULL, 0);
+        pairing_post(request, CONTROL_CLOSE, link->round, NULL, 0);
     }
     return request->close_sent && request->peer_closed;
 }
 
-static void on_proposal(struct partix_request *request, const struct terms *terms)
+static void on_proposal(struct partix_request *request, const struct handshake *handshake)
 {
     struct link *link = &request->link;
     enum route_kind kind =
-        route_accept(link, &terms->plan, &terms->offer, (const void *)(terms + 1));
-    note_terms(request, terms);
-    if (kind != (enum route_kind)terms->plan.kind)
-        show_change(request, "moves to network (the sender cannot reach the receiver's memory)");
-    pairing_post(request, LETTER_CONFIRM, kind, NULL, 0);
+        route_accept(link, &handshake->plan, &handshake->offer, (const void *)(handshake + 1));
+    note_handshake(request, handshake);
+    if (kind != (enum route_kind)handshake->plan.kind)
+        report_route_change(request,
+                            "moves to network (the sender cannot reach the receiver's memory)");
+    pairing_post(request, CONTROL_CONFIRM, kind, NULL, 0);
     route_engage(link, kind);
     while (!ranges_empty(&request->backlog))
         pair_send(request, ranges_take(&request->backlog, request->link.send_partitions));
     ranges_free(&request->backlog);
 }
 
-static void read_addressed(struct partix_request *request, const struct envelope *envelope)
+static void read_addressed(struct partix_request *request, const struct control_header *header)
 {
     struct link *link = &request->link;
-    const struct failure *failure = (const void *)(envelope + 1);
+    const struct failure *failure = (const void *)(header + 1);
     if (!link->peer_id)
-        link->peer_id = envelope->from;
-    if (envelope->kind == LETTER_RETRACTED) {
+        link->peer_id = header->from;
+    if (header->kind == CONTROL_RETRACTED) {
         request->offered = false;
-    } else if (envelope->kind == LETTER_FAIL) {
-        link_fail(link, envelope->value, false, failure->error_class,
+    } else if (header->kind == CONTROL_FAIL) {
+        link_fail(link, header->value, false, failure->error_class,
                   "rank %d of MPI_COMM_WORLD reports: %s", link->peer, failure->cause);
-    } else if (envelope->kind == LETTER_CLOSE) {
+    } else if (header->kind == CONTROL_CLOSE) {
         request->peer_closed = true;
-        link_fail(link, envelope->value, false, MPI_ERR_OTHER,
+        link_fail(link, header->value, false, MPI_ERR_OTHER,
                   "rank %d of MPI_COMM_WORLD freed its request after round %" PRIu64, link->peer,
-                  envelope->value);
+                  header->value);
     } else if (link_failed(link)) {
         return;
-    } else if (envelope->kind == LETTER_PROPOSE) {
-        on_proposal(request, (const void *)envelope);
+    } else if (header->kind == CONTROL_PROPOSE) {
+        on_proposal(request, (const void *)header);
     } else {
-        route_engage(link, (enum route_kind)envelope->value);
+        route_engage(link, (enum route_kind)header->value);
     }
 }
 
-struct partix_request *pairing_read(struct letter *letter)
+struct partix_request *pairing_read(struct control_message *message)
 {
-    const struct envelope *envelope = (const void *)letter->body;
+    const struct control_header *header = (const void *)message->body;
     struct partix_request *request = NULL;
-    if (envelope->kind == LETTER_OFFER) {
-        match_start(match_find_send(letter->peer, envelope->from), letter, on_match);
+    if (header->kind == CONTROL_OFFER) {
+        match_start(match_find_send(message->peer, header->from), message, on_match);
         return NULL;
     }
-    if (envelope->kind == LETTER_INIT) {
-        match_add((const void *)(envelope + 1), envelope->from);
-    } else if (envelope->kind == LETTER_FORGET) {
-        match_forget(*(const struct comm_id *)(envelope + 1), letter->peer, true);
-    } else if (envelope->kind == LETTER_RETRACT) {
-        on_retraction(letter->peer, envelope->from);
-    } else if (envelope->kind == LETTER_WITHDRAW) {
-        match_bury(match_find_send(letter->peer, envelope->from), on_match);
+    if (header->kind == CONTROL_INIT) {
+        match_add((const void *)(header + 1), header->from);
+    } else if (header->kind == CONTROL_FORGET) {
+        match_forget(*(const struct comm_id *)(header + 1), message->peer, true);
+    } else if (header->kind == CONTROL_RETRACT) {
+        on_retraction(message->peer, header->from);
+    } else if (header->kind == CONTROL_WITHDRAW) {
+        match_withdraw(match_find_send(message->peer, header->from), on_match);
     } else {
-        request = pairing_addressee(letter);
-        if (request && letter->cut)
+        request = pairing_addressee(message);
+        if (request && message->cut)
             link_out_of_memory(&request->link);
         if (request)
-            read_addressed(request, envelope);
+            read_addressed(request, header);
     }
-    reserve_free(letter);
+    reserve_free(message);
     return request;
 }
 
-struct partix_request *pairing_addressee(const struct letter *letter)
+struct partix_request *pairing_addressee(const struct control_message *message)
 {
-    struct link *link = link_find(((const struct envelope *)(const void *)letter->body)->to);
+    struct link *link = link_find(((const struct control_header *)(const void *)message->body)->to);
     return link ? CONTAINER_OF(link, struct partix_request, link) : NULL;
 }

@@ -7,35 +7,35 @@
 #include "base/util.h"
 #include "pair/pair.h"
 #include "route/tracing.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
-enum letter_kind {
-    LETTER_INIT,
-    LETTER_WITHDRAW,
-    LETTER_FORGET,
-    LETTER_OFFER,
-    LETTER_RETRACT,
-    LETTER_RETRACTED,
-    LETTER_PROPOSE,
-    LETTER_CONFIRM,
-    LETTER_FAIL,
-    LETTER_CLOSE,
-    LETTER_PIECE, /* these two are forward.c's */
-    LETTER_PIECE_WANTED,
-    LETTER_QUESTION, /* these two are watchdog.c's */
-    LETTER_ANSWER,
-    LETTER_PING, /* these two are liveness.c's */
-    LETTER_PONG,
-    LETTER_GPU_OFFER, /* this and the later ones are direct.c's */
-    LETTER_GPU_READY,
-    LETTER_GPU_MOVE,
-    LETTER_GPU_DECLINE,
-    LETTER_GPU_RECALL,
-    LETTER_GPU_CLOSED
+enum control_kind {
+    CONTROL_INIT,
+    CONTROL_WITHDRAW,
+    CONTROL_FORGET,
+    CONTROL_OFFER,
+    CONTROL_RETRACT,
+    CONTROL_RETRACTED,
+    CONTROL_PROPOSE,
+    CONTROL_CONFIRM,
+    CONTROL_FAIL,
+    CONTROL_CLOSE,
+    CONTROL_PIECE, /* these two are forward.c's */
+    CONTROL_PIECE_WANTED,
+    CONTROL_QUESTION, /* these two are watchdog.c's */
+    CONTROL_ANSWER,
+    CONTROL_PING, /* these two are liveness.c's */
+    CONTROL_PONG,
+    CONTROL_GPU_OFFER, /* this and the later ones are direct.c's */
+    CONTROL_GPU_READY,
+    CONTROL_GPU_MOVE,
+    CONTROL_GPU_DECLINE,
+    CONTROL_GPU_RECALL,
+    CONTROL_GPU_CLOSED
 };
 
 /* The head of every letter. `to` and `from` are link ids. */
-struct envelope {
+struct control_header {
     uint64_t kind, to, from, value;
 };
 
@@ -49,14 +49,14 @@ void pairing_offer(struct partix_request *request);
  * longer `offered`, or has a peer's id after all. */
 void pairing_retract(struct partix_request *request);
 
-void pairing_post(const struct partix_request *request, enum letter_kind kind, uint64_t value,
+void pairing_post(const struct partix_request *request, enum control_kind kind, uint64_t value,
                   const void *body, size_t size);
 
 /* The request that a letter is for, or NULL. */
-struct partix_request *pairing_addressee(const struct letter *letter);
+struct partix_request *pairing_addressee(const struct control_message *message);
 
 /* Acts on a letter and takes it over. Returns the request that it was for, if any. */
-struct partix_request *pairing_read(struct letter *letter);
+struct partix_request *pairing_read(struct control_message *message);
 
 /* Tells the peer of a failure that began here, once that is possible. */
 void pairing_report(struct partix_request *request);

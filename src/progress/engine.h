@@ -5,7 +5,7 @@
 #define PARTIX_PROGRESS_ENGINE_H
 
 #include "pair/pair.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 /* Protects UCX, matching, triggers, and every request whose guard it is. */
 extern struct lock engine_lock;
@@ -17,16 +17,16 @@ void engine_open(bool guarded);
 
 /* Returns whether anything happened. UCX's progress costs a system call, so a spinning caller may
  * leave it out of most polls. */
-bool engine_poll(bool with_wire);
+bool engine_poll(bool with_transport);
 
-bool engine_read_letters(void);
+bool engine_handle_messages(void);
 
 /* Appends the watchdog's letters, which the engine only sets aside. */
-TAILQ_HEAD(inquiries, letter);
-void engine_take_inquiries(struct inquiries *into);
+TAILQ_HEAD(watchdog_messages, control_message);
+void engine_take_watchdog_messages(struct watchdog_messages *into);
 
 /* Brings a request's lock, its peer and its very existence in line with its state. */
-void engine_settle(struct partix_request *request);
+void engine_update(struct partix_request *request);
 
 /* Frees all requests. */
 void engine_close(void);

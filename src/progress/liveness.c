@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "progress/liveness.h"
 
-#include "flags/trigger.h"
+#include "flags/state.h"
 #include "pair/pairing.h"
 
 #include <errno.h>
@@ -24,10 +24,10 @@ bool liveness_due(uint64_t now)
     return now >= atomic_load_explicit(&next_check, memory_order_relaxed);
 }
 
-static void post(int rank, enum letter_kind kind)
+static void post(int rank, enum control_kind kind)
 {
-    struct envelope envelope = {.kind = kind, .value = in_finalize};
-    wire_post(rank, &envelope, sizeof envelope, NULL, 0);
+    struct control_header header = {.kind = kind, .value = in_finalize};
+    transport_send_control(rank, &header, sizeof header, NULL, 0);
 }
 
 /* A process that its parent has not reaped still takes signals; only a pidfd shows its end. */
@@ -56,20 +56,20 @@ static bool is_stopped(pid_t pid)
 static void report_once(int rank, const struct peer *peer, uint64_t interval, const char *state)
 {
     if (peer->silent_checks == REPORT_AFTER / interval)
-        (void)fprintf(stderr, "partix: rank %d keeps waiting: for %d s, rank %d %s\n", wire.rank,
-                      (int)(REPORT_AFTER / LONGEST_INTERVAL), rank, state);
+        (void)fprintf(stderr, "partix: rank %d keeps waiting: for %d s, rank %d %s\n",
+                      transport.rank, (int)(REPORT_AFTER / LONGEST_INTERVAL), rank, state);
 }
 
 /* The kernel knows whether the process is there, so its silence never ends the job. */
 static void check_near(int rank, struct peer *peer, uint64_t interval)
 {
     if (has_ended(peer->pid))
-        wire_die("rank %d has ended without MPI_Finalize", rank);
+        transport_abort_job("rank %d has ended without MPI_Finalize", rank);
     peer->silent_checks = is_stopped(peer->pid) ? peer->silent_checks + 1 : 0;
     report_once(rank, peer, interval, "has been stopped");
     if (peer->links > peer->linked && !peer->pinged) {
         peer->pinged = true;
-        post(rank, LETTER_PING);
+        post(rank, CONTROL_PING);
     }
 }
 
@@ -79,14 +79,15 @@ static void check_near(int rank, struct peer *peer, uint64_t interval)
 static void check_far(int rank, struct peer *peer, uint64_t interval)
 {
     if (settings.peer_timeout_ns && peer->silent_checks > settings.peer_timeout_ns / interval)
-        wire_die("rank %d has not answered for %g s (PARTIX_PEER_TIMEOUT); it has died, is "
-                 "stopped, or cannot be reached",
-                 rank, (double)settings.peer_timeout_ns / 1e9);
+        transport_abort_job(
+            "rank %d has not answered for %g s (PARTIX_PEER_TIMEOUT); it has died, is "
+            "stopped, or cannot be reached",
+            rank, (double)settings.peer_timeout_ns / 1e9);
     report_once(rank, peer, interval, "has not answered; it is stopped or cut off");
     if (peer->silent_checks++ > 0 || peer->links > peer->linked)
-        post(rank, LETTER_PING);
+        post(rank, CONTROL_PING);
     else if (peer->talked)
-        post(rank, LETTER_PONG);
+        post(rank, CONTROL_PONG);
     peer->talked = false;
 }
 
@@ -99,11 +100,11 @@ void liveness_poll(uint64_t now)
                             : LONGEST_INTERVAL;
     atomic_store_explicit(&next_check, now + interval, memory_order_relaxed);
     struct peer *peer;
-    LIST_FOREACH (peer, &wire.partners, entry) {
-        int rank = (int)(peer - wire.peers);
-        if (rank != wire.rank && peer->near)
+    LIST_FOREACH (peer, &transport.partners, entry) {
+        int rank = (int)(peer - transport.peers);
+        if (rank != transport.rank && peer->near)
             check_near(rank, peer, interval);
-        else if (rank != wire.rank)
+        else if (rank != transport.rank)
             check_far(rank, peer, interval);
     }
 }
@@ -117,16 +118,16 @@ static void fail_if_unmatched(struct link *link, void *rank)
                   link->peer, link->sends ? "receive" : "send");
 }
 
-void liveness_read(const struct letter *letter)
+void liveness_read(const struct control_message *message)
 {
-    const struct envelope *envelope = (const void *)letter->body;
-    int rank = letter->peer;
-    if (envelope->kind == LETTER_PING) {
-        post(rank, LETTER_PONG);
+    const struct control_header *header = (const void *)message->body;
+    int rank = message->peer;
+    if (header->kind == CONTROL_PING) {
+        post(rank, CONTROL_PONG);
         return;
     }
-    wire.peers[rank].pinged = false;
-    if (envelope->value)
+    transport.peers[rank].pinged = false;
+    if (header->value)
         link_each(fail_if_unmatched, &rank);
 }
 
@@ -143,20 +144,20 @@ static void abandon(struct link *link, void *unused)
 {
     (void)unused;
     struct partix_request *request = CONTAINER_OF(link, struct partix_request, link);
-    struct trigger *trigger = request->trigger;
-    if (trigger)
-        trigger_poll(trigger);
-    bool active = trigger ? trigger_active(trigger) && trigger->completed < link->round
-                          : atomic_load_explicit(&request->active, memory_order_relaxed);
+    struct flag_state *state = request->flag_state;
+    if (state)
+        flags_poll(state);
+    bool active = state ? flags_active(state) && state->completed < link->round
+                        : atomic_load_explicit(&request->active, memory_order_relaxed);
     if (request->freed || !request->offered)
         return;
     /* A send that lacks only its Wait still arrives, and only the rounds after it fail. */
-    request->last_send = active && link->sends && !trigger && all_marked(request);
+    request->last_send = active && link->sends && !state && all_marked(request);
     active = active && !request->last_send;
     link_fail(link, link->round - active, !request->last_send, MPI_ERR_OTHER,
               "MPI_Finalize was called %s round %" PRIu64, active ? "during" : "after",
               link->round);
-    if (active && !trigger)
+    if (active && !state)
         pair_abort(request);
     pairing_report(request);
 }

@@ -7,7 +7,7 @@
 #ifndef PARTIX_PROGRESS_LIVENESS_H
 #define PARTIX_PROGRESS_LIVENESS_H
 
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 /* Needs no lock. */
 bool liveness_due(uint64_t now);
@@ -18,7 +18,7 @@ bool liveness_due(uint64_t now);
 void liveness_poll(uint64_t now);
 
 /* Acts on a PING or a PONG. */
-void liveness_read(const struct letter *letter);
+void liveness_read(const struct control_message *message);
 
 /* This rank is in MPI_Finalize, until liveness_close. Fails what peers could still wait for. */
 void liveness_leave(void);

@@ -1,7 +1,7 @@
 sources += files(
+  'active.c',
   'engine.c',
   'liveness.c',
   'placement.c',
-  'progress.c',
-  'watch.c',
+  'thread.c',
 )

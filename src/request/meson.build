@@ -1,5 +1,5 @@
 sources += files(
-  'direct_steps.c',
+  'direct_setup.c',
   'prequest.c',
   'request.c',
   'stream.c',

@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "request/prequest.h"
 
-#include "gpu/copier.h"
+#include "gpu/worker.h"
+#include "progress/active.h"
 #include "progress/engine.h"
-#include "progress/progress.h"
-#include "progress/watch.h"
+#include "progress/thread.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
 static pthread_mutex_t creating = PTHREAD_MUTEX_INITIALIZER;
 
-static struct trigger *new_trigger(struct partix_request *request, struct device *device,
-                                   struct failure *failure)
+static struct flag_state *new_flag_state(struct partix_request *request, struct device *device,
+                                         struct failure *failure)
 {
-    if (device && copier_start() != 0) {
+    if (device && gpu_worker_start() != 0) {
         device_destroy(device);
         *failure = (struct failure){MPI_ERR_OTHER, "cannot start a thread for the GPU's copies"};
         return NULL;
     }
-    return trigger_create(request, device);
+    return flags_create(request, device);
 }
 
 bool prequest_for_payload(struct partix_request *request, struct failure *failure)
@@ -28,37 +28,37 @@ bool prequest_for_payload(struct partix_request *request, struct failure *failur
     if (!device_for_payload(request, &device, failure))
         return false;
     if (device)
-        request->trigger = new_trigger(request, device, failure);
+        request->flag_state = new_flag_state(request, device, failure);
     request->buffer = device ? BUFFER_ON_DEVICE : BUFFER_ON_HOST;
     request->link.defers_copies = device != NULL;
-    return !device || request->trigger;
+    return !device || request->flag_state;
 }
 
 /* Puts the request back under the engine, for good. */
-static void install(struct partix_request *request, struct trigger *trigger)
+static void install(struct partix_request *request, struct flag_state *state)
 {
     struct lock *guard = pair_enter(request);
     if (guard != &engine_lock)
         lock_take(&engine_lock);
-    trigger_take_over(trigger);
+    flags_take_over(state);
     /* Releases [trigger] and [guard]. */
-    atomic_store_explicit(&request->trigger, trigger, memory_order_release);
+    atomic_store_explicit(&request->flag_state, state, memory_order_release);
     atomic_store_explicit(&request->guard, &engine_lock, memory_order_release);
-    watch_add(trigger);
+    active_add(state);
     if (guard && guard != &engine_lock)
         lock_drop(guard);
     progress_leave();
 }
 
 /* Builds the view that kernels use, unless there is one, and offers the direct route. */
-static bool add_view(struct trigger *trigger, struct failure *failure)
+static bool add_view(struct flag_state *state, struct failure *failure)
 {
-    struct device *device = trigger->device;
+    struct device *device = state->device;
     if (device->view)
         return true;
-    struct partix_view shared = trigger->cpu;
+    struct partix_view shared = state->cpu;
     shared.request = NULL;
-    shared.flags = trigger->flags;
+    shared.flags = state->flags;
     struct partix_view *view = device_build_view(device, &shared, failure);
     if (!view)
         return false;
@@ -66,59 +66,59 @@ static bool add_view(struct trigger *trigger, struct failure *failure)
     struct direct_offer *offer = direct_make_offer(device, view, &refusal);
     lock_take(&engine_lock);
     device->view = view;
-    direct_adopt(&trigger->direct, offer, &refusal);
+    direct_adopt(&state->direct, offer, &refusal);
     progress_leave();
     return true;
 }
 
-bool prequest_add_view(struct trigger *trigger, struct text *refusal)
+bool prequest_add_view(struct flag_state *state, struct text *refusal)
 {
     if (pthread_mutex_trylock(&creating) != 0)
         return false;
     struct failure failure = {MPI_ERR_NO_MEM, "out of host, pinned or device memory"};
-    if (!add_view(trigger, &failure))
+    if (!add_view(state, &failure))
         text_add(refusal, "%s", failure.cause);
     pthread_mutex_unlock(&creating);
     return true;
 }
 
-static bool serve_kernels(struct trigger *trigger, struct failure *failure)
+static bool serve_kernels(struct flag_state *state, struct failure *failure)
 {
-    if (trigger->staged && !trigger->cpu.sends && trigger_active(trigger)) {
+    if (state->staged && !state->cpu.sends && flags_active(state)) {
         *failure = (struct failure){MPI_ERR_REQUEST,
                                     "the first Prequest of a receive into device memory cannot be "
                                     "created while the request is active"};
         return false;
     }
     struct graph_count *graphs = malloc(sizeof *graphs);
-    if (!graphs || !add_view(trigger, failure)) {
+    if (!graphs || !add_view(state, failure)) {
         free(graphs);
         return false;
     }
     atomic_init(&graphs->references, 1);
     lock_take(&engine_lock);
-    trigger->graphs = graphs;
-    trigger->kernel_view = trigger->device->view;
-    device_count_prequest(trigger->device);
-    if (trigger->staged)
-        trigger->request->buffer = BUFFER_FOR_KERNELS;
+    state->graphs = graphs;
+    state->kernel_view = state->device->view;
+    device_count_prequest(state->device);
+    if (state->staged)
+        state->request->buffer = BUFFER_FOR_KERNELS;
     progress_leave();
     return true;
 }
 
-static struct trigger *create(struct partix_request *request, bool for_cuda,
-                              struct failure *failure)
+static struct flag_state *create(struct partix_request *request, bool for_cuda,
+                                 struct failure *failure)
 {
-    struct trigger *trigger = request->trigger;
-    if (!trigger) {
+    struct flag_state *state = request->flag_state;
+    if (!state) {
         struct device *device = NULL;
         if (!device_for_flags(request, for_cuda, &device, failure))
             return NULL;
-        trigger = new_trigger(request, device, failure);
-        if (!trigger)
+        state = new_flag_state(request, device, failure);
+        if (!state)
             return NULL;
-        install(request, trigger);
-    } else if (for_cuda && !trigger->device) {
+        install(request, state);
+    } else if (for_cuda && !state->device) {
         struct gpu *gpu = NULL;
         gpu_calls.current(true, &gpu);
         if (gpu) {
@@ -128,23 +128,22 @@ static struct trigger *create(struct partix_request *request, bool for_cuda,
             return NULL;
         }
     }
-    return !trigger->device || trigger->kernel_view || serve_kernels(trigger, failure) ? trigger
-                                                                                       : NULL;
+    return !state->device || state->kernel_view || serve_kernels(state, failure) ? state : NULL;
 }
 
-struct trigger *prequest_create(struct partix_request *request, bool for_cuda,
-                                struct failure *failure)
+struct flag_state *prequest_create(struct partix_request *request, bool for_cuda,
+                                   struct failure *failure)
 {
     *failure = (struct failure){MPI_ERR_NO_MEM, "out of host, pinned or device memory"};
     pthread_mutex_lock(&creating);
-    struct trigger *trigger = create(request, for_cuda, failure);
+    struct flag_state *state = create(request, for_cuda, failure);
     pthread_mutex_unlock(&creating);
-    return trigger;
+    return state;
 }
 
-void prequest_before_free(struct trigger *trigger)
+void prequest_before_free(struct flag_state *state)
 {
-    if (trigger->last_marks)
-        gpu_calls.outwait(trigger->device->gpu, trigger->last_marks);
-    trigger->last_marks = NULL;
+    if (state->last_marks)
+        gpu_calls.wait_for_events(state->device->gpu, state->last_marks);
+    state->last_marks = NULL;
 }

@@ -5,10 +5,10 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "pair/pairing.h"
+#include "progress/active.h"
 #include "progress/engine.h"
-#include "progress/progress.h"
-#include "progress/watch.h"
-#include "request/direct_steps.h"
+#include "progress/thread.h"
+#include "request/direct_setup.h"
 #include "request/prequest.h"
 
 #include <stdlib.h>
@@ -44,9 +44,9 @@ static inline struct lock *request_enter_polling(struct partix_request *request)
 }
 
 /* Acquires [trigger]. */
-static inline struct trigger *trigger_of(const struct partix_request *request)
+static inline struct flag_state *flag_state_of(const struct partix_request *request)
 {
-    return atomic_load_explicit(&request->trigger, memory_order_acquire);
+    return atomic_load_explicit(&request->flag_state, memory_order_acquire);
 }
 
 static void describe(struct partix_request *request, const struct request_spec *spec)
@@ -59,14 +59,15 @@ static void describe(struct partix_request *request, const struct request_spec *
     request->partitions = spec->partitions;
     request->stamps = (uint8_t *)(request + 1);
     request->comm = spec->comm;
-    request->wish = spec->wish;
-    request->key = (struct match_key){.comm = comm_id(spec->comm),
-                                      .source = spec->sends ? comm_rank(spec->comm) : spec->rank,
-                                      .world_source = spec->sends ? wire.rank : spec->world_rank,
-                                      .tag = spec->tag};
+    request->preferred = spec->preferred;
+    request->key =
+        (struct match_key){.comm = comm_id(spec->comm),
+                           .source = spec->sends ? comm_rank(spec->comm) : spec->rank,
+                           .world_source = spec->sends ? transport.rank : spec->world_rank,
+                           .tag = spec->tag};
 
     link->sends = spec->sends;
-    link->peer = request->no_peer ? wire.rank : spec->world_rank;
+    link->peer = request->no_peer ? transport.rank : spec->world_rank;
     link->bytes = spec->layout->size;
     link->last_good = request->last_good_sent = UINT64_MAX;
     *(spec->sends ? &link->send_partitions : &link->receive_partitions) = spec->partitions;
@@ -87,8 +88,8 @@ static bool enlist(struct partix_request *request)
 {
     struct link *link = &request->link;
     if (!link->sends) {
-        link->tally = calloc((size_t)link->receive_partitions, sizeof *link->tally);
-        if (!link->tally)
+        link->received = calloc((size_t)link->receive_partitions, sizeof *link->received);
+        if (!link->received)
             return false;
     }
     lock_take(&engine_lock);
@@ -102,7 +103,7 @@ static bool enlist(struct partix_request *request)
                                                        .partitions = request->partitions,
                                                        .bytes = link->bytes});
         pairing_init(request);
-        engine_settle(request);
+        engine_update(request);
     }
     progress_leave_paced();
     return registered;
@@ -119,94 +120,94 @@ struct partix_request *request_create(const struct request_spec *spec, struct fa
     /* The engine moves host memory only. A trigger stands between it and a payload on a device. */
     if (prequest_for_payload(request, failure) && enlist(request))
         return request;
-    if (request->trigger) {
+    if (request->flag_state) {
         lock_take(&engine_lock);
-        trigger_destroy(request->trigger);
+        flags_destroy(request->flag_state);
         progress_leave();
     }
-    free(request->link.tally);
+    free(request->link.received);
     free(request);
     return NULL;
 }
 
 static void release(struct partix_request *request)
 {
-    struct trigger *trigger = trigger_of(request);
-    bool on_gpu = trigger && trigger->device;
+    struct flag_state *state = flag_state_of(request);
+    bool on_gpu = state && state->device;
     if (on_gpu)
-        prequest_before_free(trigger);
+        prequest_before_free(state);
     while (request_failed(request) && !request_done(request))
         progress_pause();
     lock_take(&engine_lock);
     request->freed = true;
     if (on_gpu)
-        direct_recall(&trigger->direct);
-    if (trigger) {
-        trigger_poll(trigger);
-        watch_add(trigger);
+        direct_recall(&state->direct);
+    if (state) {
+        flags_poll(state);
+        active_add(state);
     }
-    engine_settle(request);
+    engine_update(request);
     progress_leave();
     if (on_gpu)
-        direct_steps_after_free();
+        direct_setup_after_free();
 }
 
 /* Acquires [active]. */
 bool request_active(const struct partix_request *request)
 {
-    const struct trigger *trigger = trigger_of(request);
-    return trigger ? trigger_active(trigger)
-                   : atomic_load_explicit(&request->active, memory_order_acquire);
+    const struct flag_state *state = flag_state_of(request);
+    return state ? flags_active(state)
+                 : atomic_load_explicit(&request->active, memory_order_acquire);
 }
 
 /* The caller may stop at the error, so the peer is told now. */
 static __attribute__((noinline, cold)) bool confirm_failure(struct partix_request *request,
-                                                            struct trigger *trigger)
+                                                            struct flag_state *state)
 {
     lock_take(&engine_lock);
-    if (trigger)
-        trigger_poll(trigger);
+    if (state)
+        flags_poll(state);
     pairing_report(request);
-    bool failed = !trigger || link_failed(&request->link);
+    bool failed = !state || link_failed(&request->link);
     progress_leave();
     return failed;
 }
 
 bool request_failed(struct partix_request *request)
 {
-    struct trigger *trigger = trigger_of(request);
-    if (!UNLIKELY(trigger ? trigger_troubled(trigger) : link_failed(&request->link)))
+    struct flag_state *state = flag_state_of(request);
+    if (!UNLIKELY(state ? flags_may_have_failed(state) : link_failed(&request->link)))
         return false;
-    return confirm_failure(request, trigger);
+    return confirm_failure(request, state);
 }
 
 static bool start(struct partix_request *request)
 {
     if (request_active(request) || request_failed(request))
         return false;
-    struct trigger *trigger = trigger_of(request);
-    if (UNLIKELY(trigger))
-        direct_steps_run();
+    struct flag_state *state = flag_state_of(request);
+    if (UNLIKELY(state))
+        direct_setup_run();
     struct lock *guard = pair_enter(request);
-    if (UNLIKELY(trigger)) {
-        trigger_start(trigger);
-        watch_add(trigger);
+    if (UNLIKELY(state)) {
+        flags_start(state);
+        active_add(state);
     } else {
         atomic_store_explicit(&request->active, true, memory_order_relaxed);
         pair_begin_round(request);
     }
     request_leave(guard);
-    if (UNLIKELY(trigger) && trigger_has_kernels(trigger))
-        direct_steps_await();
+    if (UNLIKELY(state) && flags_has_kernels(state))
+        direct_setup_await();
     return true;
 }
 
 /* Records one mark, or takes it back. False if the partition was marked already. */
 static bool stamp(struct partix_request *request, int partition, bool marked)
 {
-    struct trigger *trigger = trigger_of(request);
-    if (trigger)
-        return trigger_stamp(trigger, partition, marked);
+    struct flag_state *state = flag_state_of(request);
+    if (state)
+        return flags_set_mark(state, partition, marked);
     uint8_t value = (uint8_t)(request->link.round - !marked);
     if (request->stamps[partition] == value)
         return false;
@@ -217,8 +218,8 @@ static bool stamp(struct partix_request *request, int partition, bool marked)
 static enum mark_result mark(struct partix_request *request, struct range partitions,
                              const int *list, int *culprit)
 {
-    struct trigger *trigger = trigger_of(request);
-    if (trigger ? !trigger_in_round(trigger) : !request->active)
+    struct flag_state *state = flag_state_of(request);
+    if (state ? !flags_in_round(state) : !request->active)
         return MARK_INACTIVE;
     if (request->no_peer || link_failed(&request->link))
         return MARK_DONE;
@@ -236,8 +237,8 @@ static enum mark_result mark(struct partix_request *request, struct range partit
             run.count++, i++;
         if (UNLIKELY(request->link.track))
             track_step(request->link.track, EVENT_READY, request->link.round, run);
-        if (trigger)
-            trigger_send(trigger, run);
+        if (state)
+            flags_send(state, run);
         else
             pair_send(request, run);
     }
@@ -268,7 +269,7 @@ enum mark_result request_mark_one(struct partix_request *request, int partition)
     }
     struct lock *guard = pair_enter(request);
     /* This leaves the engine no new work, so the progress thread need not hear of it. */
-    if (link->route == &network_route && !trigger_of(request) &&
+    if (link->route == &network_route && !flag_state_of(request) &&
         request->stamps[partition] != (uint8_t)link->round && network_join_held(link, partition)) {
         request->stamps[partition] = (uint8_t)link->round;
         lock_drop(&engine_lock);
@@ -282,17 +283,17 @@ enum mark_result request_mark_one(struct partix_request *request, int partition)
 
 static bool has_arrived(struct partix_request *request, int partition)
 {
-    struct trigger *trigger = trigger_of(request);
-    return trigger ? trigger_arrived(trigger, partition) : pair_arrived(request, partition);
+    struct flag_state *state = flag_state_of(request);
+    return state ? flags_arrived(state, partition) : pair_arrived(request, partition);
 }
 
 bool request_arrived(struct partix_request *request, int partition)
 {
-    struct trigger *trigger = trigger_of(request);
-    if (trigger) {
-        if (!trigger_arrived(trigger, partition))
-            progress_assist(trigger);
-        return trigger_arrived(trigger, partition) || request_failed(request);
+    struct flag_state *state = flag_state_of(request);
+    if (state) {
+        if (!flags_arrived(state, partition))
+            progress_assist(state);
+        return flags_arrived(state, partition) || request_failed(request);
     }
     struct lock *guard = request_enter_polling(request);
     bool arrived = link_failed(&request->link) || pair_arrived(request, partition) ||
@@ -327,7 +328,7 @@ bool request_arrived_any(struct partix_request *request, int *partition)
     }
     *partition = MPI_UNDEFINED;
     bool settled = link_failed(&request->link) || request->reported == request->partitions;
-    if (!settled && !trigger_of(request))
+    if (!settled && !flag_state_of(request))
         pair_advance(request, true);
     settled = settled || find_unreported(request, partition);
     request_leave(guard);
@@ -336,35 +337,35 @@ bool request_arrived_any(struct partix_request *request, int *partition)
 
 bool request_can_prepare(const struct partix_request *request)
 {
-    const struct trigger *trigger = trigger_of(request);
-    return request_active(request) || request->no_peer || (trigger && trigger->device);
+    const struct flag_state *state = flag_state_of(request);
+    return request_active(request) || request->no_peer || (state && state->device);
 }
 
 void request_settle_routes(int count, struct partix_request *const requests[])
 {
-    direct_steps_settle(count, requests);
+    direct_setup_settle(count, requests);
 }
 
 bool request_prepared(struct partix_request *request)
 {
     struct lock *guard = request_enter_polling(request);
-    struct trigger *trigger = trigger_of(request);
-    bool prepared = link_failed(&request->link) ||
-                    (trigger ? trigger_prepared(trigger) : pair_prepare(request));
+    struct flag_state *state = flag_state_of(request);
+    bool prepared =
+        link_failed(&request->link) || (state ? flags_prepared(state) : pair_prepare(request));
     request_leave(guard);
     return prepared;
 }
 
 bool request_done(struct partix_request *request)
 {
-    struct trigger *trigger = trigger_of(request);
-    if (UNLIKELY(trigger)) {
+    struct flag_state *state = flag_state_of(request);
+    if (UNLIKELY(state)) {
         if (request_failed(request))
-            return trigger->stopped; /* acquires [stopped] */
-        if (trigger_done(trigger))
+            return state->stopped; /* acquires [stopped] */
+        if (flags_done(state))
             return true;
-        progress_assist(trigger);
-        return trigger_done(trigger);
+        progress_assist(state);
+        return flags_done(state);
     }
     struct lock *guard = pair_enter(request);
     /* Polling UCX may take a system call, which a complete round can do without. */
@@ -379,9 +380,9 @@ bool request_done(struct partix_request *request)
 static void finish(struct partix_request **handle)
 {
     struct partix_request *request = *handle;
-    struct trigger *trigger = trigger_of(request);
-    if (UNLIKELY(trigger))
-        trigger_finish(trigger);
+    struct flag_state *state = flag_state_of(request);
+    if (UNLIKELY(state))
+        flags_finish(state);
     else
         atomic_store_explicit(&request->active, false, memory_order_release);
 }
@@ -443,10 +444,10 @@ static bool await_round(struct partix_request *request)
  * request lasts until its peer is freed too, and the engine or the receiver moves the rest. */
 static bool may_skip_wait(struct partix_request *request)
 {
-    struct trigger *trigger = trigger_of(request);
-    if (trigger && trigger_stream_busy(trigger))
+    struct flag_state *state = flag_state_of(request);
+    if (state && flags_stream_busy(state))
         return false;
-    if (request->link.sends && !trigger)
+    if (request->link.sends && !state)
         return request_done(request) || all_marked(request);
     return await_round(request);
 }
@@ -473,8 +474,8 @@ const struct request_ops pair_ops = {.pending = pending,
 
 const char *request_route_held(const struct partix_request *request)
 {
-    const struct trigger *trigger = trigger_of(request);
-    if (trigger && trigger_is_direct(trigger, request->link.round))
+    const struct flag_state *state = flag_state_of(request);
+    if (state && flags_is_direct(state, request->link.round))
         return "gpu-direct";
     return request->link.route ? request->link.route->name : "none";
 }

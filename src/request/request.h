@@ -13,7 +13,7 @@ struct request_spec {
     int partitions;
     struct comm *comm; /* and this reference */
     int rank, world_rank, tag;
-    enum route_kind wish;
+    enum route_kind preferred;
 };
 
 /* On failure, returns NULL and fills in `failure`. */

@@ -3,10 +3,10 @@
 
 #include "base/util.h"
 #include "kernels.h"
+#include "progress/active.h"
 #include "progress/engine.h"
-#include "progress/progress.h"
-#include "progress/watch.h"
-#include "request/direct_steps.h"
+#include "progress/thread.h"
+#include "request/direct_setup.h"
 
 #include <stdlib.h>
 
@@ -18,25 +18,25 @@
 
 static struct gpu *gpu_of(const struct partix_request *request)
 {
-    return request->trigger->device->gpu;
+    return request->flag_state->device->gpu;
 }
 
 /* Makes the engine watch the request for as long as the graph can be launched. */
-static int tie_to_graph(struct trigger *trigger, struct CUstream_st *stream)
+static int tie_to_graph(struct flag_state *state, struct CUstream_st *stream)
 {
-    atomic_fetch_add_explicit(&trigger->graphs->references, 1, memory_order_relaxed);
-    return gpu_calls.tie_to_graph(trigger->device->gpu, stream, graph_count_drop, trigger->graphs);
+    atomic_fetch_add_explicit(&state->graphs->references, 1, memory_order_relaxed);
+    return gpu_calls.tie_to_graph(state->device->gpu, stream, graph_count_drop, state->graphs);
 }
 
 static void count_operations(int count, struct partix_request *const requests[], int change)
 {
     lock_take(&engine_lock);
     for (int i = 0; i < count; i++) {
-        requests[i]->trigger->stream_ops += (uint64_t)change;
-        watch_add(requests[i]->trigger);
+        requests[i]->flag_state->stream_ops += (uint64_t)change;
+        active_add(requests[i]->flag_state);
     }
     progress_leave();
-    direct_steps_await();
+    direct_setup_await();
 }
 
 static int enqueue_batch(bool starts, int count, struct partix_request *const requests[],
@@ -49,13 +49,13 @@ static int enqueue_batch(bool starts, int count, struct partix_request *const re
     unsigned blocks[2] = {1, starts ? 1 : (unsigned)count};
     unsigned most = (unsigned)min_u64(WAIT_BLOCKS_EACH, WAIT_BLOCKS / (unsigned)count);
     for (int i = 0; i < count && !error; i++) {
-        struct trigger *trigger = requests[i]->trigger;
-        batch.views[i] = trigger->kernel_view;
-        if (!starts && trigger->staged)
+        struct flag_state *state = requests[i]->flag_state;
+        batch.views[i] = state->kernel_view;
+        if (!starts && state->staged)
             blocks[0] = (unsigned)max_u64(
                 blocks[0], blocks_for(requests[i]->link.bytes, requests[i]->partitions, most));
         if (capturing)
-            error = tie_to_graph(trigger, stream);
+            error = tie_to_graph(state, stream);
     }
     if (error)
         return error;
@@ -76,15 +76,15 @@ bool stream_enqueue_rounds(bool starts, int count, struct partix_request *const 
         }
     }
     if (starts)
-        direct_steps_run();
+        direct_setup_run();
     if (count == 0)
         return true;
     int error = 0;
-    gpu_calls.hold(gpu_of(requests[0]));
+    gpu_calls.push_context(gpu_of(requests[0]));
     for (int first = 0; first < count && !error; first += KERNEL_BATCH)
         error = enqueue_batch(starts, (int)min_u64(KERNEL_BATCH, (uint64_t)(count - first)),
                               requests + first, stream);
-    gpu_calls.let_go();
+    gpu_calls.pop_context();
     return !error || device_failure(failure, "enqueue the operation", error);
 }
 
@@ -93,25 +93,25 @@ bool stream_enqueue_rounds(bool starts, int count, struct partix_request *const 
 bool stream_enqueue_marks(struct partix_request *request, struct range partitions,
                           struct CUstream_st *stream, struct failure *failure)
 {
-    struct trigger *trigger = request->trigger;
+    struct flag_state *state = request->flag_state;
     struct gpu *gpu = gpu_of(request);
-    const struct partix_job *job = &trigger->device->image.staging;
-    struct mark_order order = {trigger->kernel_view, trigger->device->handed, partitions.first,
+    const struct partix_job *job = &state->device->image.staging;
+    struct mark_order order = {state->kernel_view, state->device->handed, partitions.first,
                                partitions.count};
     uint64_t threads = (uint64_t)partitions.count;
     unsigned by_thread[2] = {
         (unsigned)min_u64(MARK_BLOCKS, round_up(threads, KERNEL_THREADS) / KERNEL_THREADS), 1};
     unsigned by_warp[2] = {blocks_for(job->unit * threads, partitions.count, MARK_BLOCKS), 1};
-    bool capturing = false, small = !trigger->staged || job->pieces <= WARP_PIECES;
-    gpu_calls.hold(gpu);
+    bool capturing = false, small = !state->staged || job->pieces <= WARP_PIECES;
+    gpu_calls.push_context(gpu);
     int error = gpu_calls.capturing(gpu, stream, &capturing);
     if (!error)
         error = gpu_calls.launch(gpu, small ? GPU_MARK : GPU_CLAIM, stream,
-                                 small && trigger->staged ? by_warp : by_thread, &order);
+                                 small && state->staged ? by_warp : by_thread, &order);
     if (!error && !small)
         error = gpu_calls.launch(gpu, GPU_CARRY, stream, by_warp, &order);
     if (!error && !capturing)
-        error = gpu_calls.record(gpu, &trigger->last_marks, stream);
-    gpu_calls.let_go();
+        error = gpu_calls.record(gpu, &state->last_marks, stream);
+    gpu_calls.pop_context();
     return !error || device_failure(failure, "enqueue the operation", error);
 }

@@ -3,7 +3,7 @@
 
 #include "base/util.h"
 #include "trace/track.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +20,7 @@
 #define WINDOW_MOST 32
 #define RENDEZVOUS_LEAST (64 * KIB) /* of a partition that UCX moves to or from a device */
 
-struct offer route_offer(const struct link *link, enum route_kind wish)
+struct offer route_offer(const struct link *link, enum route_kind preferred)
 {
     const struct partix_layout *layout = link->buffer.layout;
     struct offer offer = {.bytes = link->bytes,
@@ -29,9 +29,9 @@ struct offer route_offer(const struct link *link, enum route_kind wish)
                           .lowest = link->buffer.base + (layout ? layout->low : 0),
                           .partitions =
                               link->sends ? link->send_partitions : link->receive_partitions,
-                          .wish = (int16_t)wish,
+                          .preferred = (int16_t)preferred,
                           .on_device = link->network.may_use_device};
-    if (wire.peers[link->peer].near && link->bytes) {
+    if (transport.peers[link->peer].near && link->bytes) {
         uint64_t extent = layout ? (uint64_t)(layout->high - layout->low) : link->bytes;
         offer.place = shm_locate(offer.lowest, extent);
         offer.footprint = layout ? layout->footprint : 0;
@@ -58,7 +58,7 @@ static void learn_shape(struct link *link, const struct offer *theirs, bool coul
 
 static bool charge(struct link *link, uint64_t bytes)
 {
-    struct peer *peer = &wire.peers[link->peer];
+    struct peer *peer = &transport.peers[link->peer];
     if (peer->staging + bytes > STAGING_PER_PEER)
         return false;
     peer->staging += bytes;
@@ -76,9 +76,9 @@ static void undo(struct link *link)
     }
     if (link->channel && !link->sends)
         shm_free(link->channel);
-    else if (link->channel && link->peer != wire.rank)
+    else if (link->channel && link->peer != transport.rank)
         shm_detach(&link->channel_place);
-    wire.peers[link->peer].staging -= link->charge;
+    transport.peers[link->peer].staging -= link->charge;
     link->reaches_peer = false;
     link->channel = NULL;
     link->charge = 0;
@@ -97,12 +97,12 @@ static bool reach_peer(struct link *link, enum route_kind kind, const struct off
             return false;
         copy->theirs.layout = memcpy(own, layout, theirs->footprint);
     }
-    char *lowest = link->peer == wire.rank ? NULL : shm_attach(&theirs->place);
+    char *lowest = link->peer == transport.rank ? NULL : shm_attach(&theirs->place);
     if (lowest) {
         copy->place = theirs->place;
         copy->theirs.base = lowest - (copy->theirs.layout ? copy->theirs.layout->low : 0);
     }
-    copy->mapped = lowest || (link->peer == wire.rank && kind == ROUTE_MAPPED);
+    copy->mapped = lowest || (link->peer == transport.rank && kind == ROUTE_MAPPED);
     return copy->mapped || (kind == ROUTE_SINGLE_COPY && copy_can_reach(link, theirs->lowest));
 }
 
@@ -137,7 +137,7 @@ static const char *against_mapped(const struct link *link, const struct offer *o
 {
     if (!link->bytes)
         return "the message is empty";
-    if (link->peer != wire.rank && !(ours->place.slab_size && theirs->place.slab_size))
+    if (link->peer != transport.rank && !(ours->place.slab_size && theirs->place.slab_size))
         return "a buffer is not from MPIX_Alloc_mem";
     if (first && link->bytes < MAPPED_LEAST)
         return "under 4 KiB";
@@ -160,17 +160,18 @@ static const char *against_single_copy(const struct link *link, const struct off
         return "partitions under 1 KiB";
     /* Staging beats the kernel on data that is new in each round, as an application's is. But small
      * messages, which have no other way, need it more. */
-    return wire.peers[link->peer].staging > STAGING_PER_PEER / 4 ? NULL : "staging is plentiful";
+    return transport.peers[link->peer].staging > STAGING_PER_PEER / 4 ? NULL
+                                                                      : "staging is plentiful";
 }
 
-struct plan route_propose(struct link *link, enum route_kind wish, const struct offer *theirs,
+struct plan route_propose(struct link *link, enum route_kind preferred, const struct offer *theirs,
                           const struct partix_layout *layout, struct reasons *reasons)
 {
-    struct offer ours = route_offer(link, wish);
-    wish = wish == ROUTE_AUTO ? (enum route_kind)theirs->wish : wish;
-    bool shared = wire.peers[link->peer].near && wish != ROUTE_NETWORK;
+    struct offer ours = route_offer(link, preferred);
+    preferred = preferred == ROUTE_AUTO ? (enum route_kind)theirs->preferred : preferred;
+    bool shared = transport.peers[link->peer].near && preferred != ROUTE_NETWORK;
     learn_shape(link, theirs, shared);
-    const char *wished = "asked for by PARTIX_ROUTE or partix_route",
+    const char *by_preference = "asked for by PARTIX_ROUTE or partix_route",
                *left = "the best that is left";
     const char *against[] = {[ROUTE_MAPPED] = against_mapped(link, &ours, theirs, false),
                              [ROUTE_SINGLE_COPY] = against_single_copy(link, &ours, theirs, false),
@@ -181,7 +182,7 @@ struct plan route_propose(struct link *link, enum route_kind wish, const struct 
         enum route_kind kind;
         const char *why, *against;
     } candidates[] = {
-        {wish, wished, against[wish]},
+        {preferred, by_preference, against[preferred]},
         {ROUTE_MAPPED, "each side can address the other's buffer",
          against_mapped(link, &ours, theirs, true)},
         {ROUTE_SINGLE_COPY, "a large message, and the peer has over 8 MiB of staging",
@@ -192,10 +193,10 @@ struct plan route_propose(struct link *link, enum route_kind wish, const struct 
     };
     *reasons = (struct reasons){
         .chosen = shared ? left
-                  : wish == ROUTE_NETWORK
-                      ? wished
+                  : preferred == ROUTE_NETWORK
+                      ? by_preference
                       : "another host or namespace, or UCX's settings allow no shared memory"};
-    for (size_t i = wish == ROUTE_AUTO; shared && i < LENGTH(candidates); i++) {
+    for (size_t i = preferred == ROUTE_AUTO; shared && i < LENGTH(candidates); i++) {
         enum route_kind kind = candidates[i].kind;
         const char *refusal = candidates[i].against;
         if (!refusal)
@@ -204,7 +205,7 @@ struct plan route_propose(struct link *link, enum route_kind wish, const struct 
             reasons->chosen = candidates[i].why;
             return (struct plan){.kind = (int32_t)kind, .channel = link->channel_place};
         }
-        if (kind != wish || i == 0)
+        if (kind != preferred || i == 0)
             reasons->refused[kind] = refusal;
         undo(link);
     }
@@ -226,8 +227,8 @@ enum route_kind route_accept(struct link *link, const struct plan *plan, const s
     link->network.window = plan->window;
     link->channel_place = plan->channel;
     /* One address for both sides: C orders atomics by address, and a second mapping has another. */
-    link->channel =
-        link->peer == wire.rank ? link_find(link->peer_id)->channel : shm_attach(&plan->channel);
+    link->channel = link->peer == transport.rank ? link_find(link->peer_id)->channel
+                                                 : shm_attach(&plan->channel);
     if (link->channel && kind == ROUTE_STAGED) {
         staged_plan(link);
         return kind;
@@ -256,14 +257,14 @@ void route_engage(struct link *link, enum route_kind kind)
     link->route = route_of_kind(kind);
     if (link->track)
         link->track->subject->route = link->route->name;
-    wire.peers[link->peer].linked++;
+    transport.peers[link->peer].linked++;
     if (link->round)
         link->route->start(link);
 }
 
 void route_release(struct link *link)
 {
-    wire.peers[link->peer].linked -= link->route != NULL;
+    transport.peers[link->peer].linked -= link->route != NULL;
     undo(link);
     network_release(link);
 }

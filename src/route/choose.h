@@ -11,7 +11,7 @@ struct offer {
     char *base, *lowest;    /* addresses in the offering process */
     struct shm_place place; /* of `lowest` */
     int32_t partitions;
-    int16_t wish; /* an enum route_kind */
+    int16_t preferred; /* an enum route_kind */
     int16_t on_device;
 };
 
@@ -31,10 +31,10 @@ struct reasons {
 
 const struct route *route_of_kind(enum route_kind kind);
 
-struct offer route_offer(const struct link *link, enum route_kind wish);
+struct offer route_offer(const struct link *link, enum route_kind preferred);
 
 /* The receiver picks a route for a sender of the same size, and prepares its own side. */
-struct plan route_propose(struct link *link, enum route_kind wish, const struct offer *theirs,
+struct plan route_propose(struct link *link, enum route_kind preferred, const struct offer *theirs,
                           const struct partix_layout *layout, struct reasons *reasons);
 
 /* The sender prepares its side. Returns the plan's route, or the network if it cannot. */

@@ -6,7 +6,7 @@
  */
 #include "base/util.h"
 #include "route/link.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 #include <errno.h>
 #include <string.h>
@@ -61,7 +61,7 @@ void copy_clear(const struct link *link)
 
 bool copy_can_reach(const struct link *link, const void *address)
 {
-    int pid = wire.peers[link->peer].pid;
+    int pid = transport.peers[link->peer].pid;
     char byte;
     struct iovec local = {&byte, 1}, remote = {(void *)address, 1};
     /* The buffer is not ours to write yet, but a filter of system calls refuses an empty one too.
@@ -92,7 +92,7 @@ struct batch {
 
 static bool submit(struct link *link, struct batch *batch)
 {
-    int pid = wire.peers[link->peer].pid;
+    int pid = transport.peers[link->peer].pid;
     ssize_t moved = (link->sends ? process_vm_writev : process_vm_readv)(
         pid, batch->ours, batch->count, batch->theirs, batch->count, 0);
     bool whole = moved == (ssize_t)batch->bytes;
@@ -100,7 +100,7 @@ static bool submit(struct link *link, struct batch *batch)
         link->copy.refused = true;
     else if (!whole)
         link_fail(link, link->round - 1, true, MPI_ERR_OTHER,
-                  "cannot copy between ranks %d and %d: %s", wire.rank, link->peer,
+                  "cannot copy between ranks %d and %d: %s", transport.rank, link->peer,
                   strerror(moved < 0 ? errno : EFAULT));
     batch->count = 0;
     batch->bytes = 0;
@@ -178,7 +178,7 @@ static bool finish_piece(struct link *link)
     do
         copy->next_deferred = head;
     while (!atomic_compare_exchange_weak(&refused, &head, link));
-    wire_wake();
+    transport_wake();
     return true;
 }
 
@@ -290,7 +290,7 @@ static void start(struct link *link)
     copy->log = channel_of(link)->log;
     copy->log_end = &channel_of(link)->logged;
     copy->entries = 0;
-    patience_renew(&copy->patience);
+    scan_delay_restart(&copy->scan_delay);
     copy->complete = false;
     copy->granted = !link->sends;
     /* Releases [copy-grant]: the user's last accesses to the receive buffer. */
@@ -340,12 +340,12 @@ static void send_range(struct link *link, struct range partitions)
 
 /* The sender may overwrite the log meanwhile, but only after the whole round has been copied, and
  * then any partition that gets counted has arrived. */
-static void tally(struct link *link, uint64_t copied)
+static void received(struct link *link, uint64_t copied)
 {
     struct copy *copy = &link->copy;
     for (uint64_t position, length; copy->logged < copied; copy->logged += length) {
         length = next_run(link, copy->logged, copied, &position);
-        link_tally(link, position, length);
+        link_count_received(link, position, length);
     }
 }
 
@@ -357,9 +357,9 @@ static bool advance(struct link *link, bool eager)
         return copy->complete;
     uint64_t end = copy->base + link->bytes;
     /* A sender that pauses leaves less than a step unannounced. */
-    bool stalled = !link->sends && patience_is_over(&copy->patience);
+    bool stalled = !link->sends && scan_delay_is_over(&copy->scan_delay);
     if (stalled)
-        patience_renew(&copy->patience);
+        scan_delay_restart(&copy->scan_delay);
     /* Acquires [log-end]. */
     uint64_t logged = link->sends ? copy->base + copy->logged
                                   : atomic_load_explicit(eager || stalled ? &channel->logged
@@ -378,13 +378,13 @@ static bool advance(struct link *link, bool eager)
     if (copy->complete && !link->sends)
         receiving = false;
     if (eager && !link->sends && !copy->complete && copied > copy->base)
-        tally(link, copied - copy->base);
+        received(link, copied - copy->base);
     return copy->complete;
 }
 
 static bool arrived(struct link *link, int partition)
 {
-    return link->copy.complete || link_tallied(link, partition);
+    return link->copy.complete || link_has_received(link, partition);
 }
 
 /* Acquires [claim] and [piece]. */

@@ -5,7 +5,7 @@
 
 #include "base/shm.h"
 #include "datatype/buffer.h"
-#include "route/patience.h"
+#include "route/scan_delay.h"
 
 #include <stdatomic.h>
 
@@ -23,12 +23,12 @@ struct copy {
     bool mapped;
     bool granted; /* the receiver has started this round */
     bool complete;
-    bool refused;              /* the kernel has stopped allowing this side to copy */
-    uint32_t entries;          /* send: in the log */
-    struct patience patience;  /* receive: since `logged` was last read */
-    uint64_t piece;            /* the most that one claim takes */
-    uint64_t step;             /* send: log bytes between announcements */
-    uint64_t base;             /* the log position at which this round begins */
+    bool refused;                 /* the kernel has stopped allowing this side to copy */
+    uint32_t entries;             /* send: in the log */
+    struct scan_delay scan_delay; /* receive: since `logged` was last read */
+    uint64_t piece;               /* the most that one claim takes */
+    uint64_t step;                /* send: log bytes between announcements */
+    uint64_t base;                /* the log position at which this round begins */
     uint64_t logged;           /* send: log bytes of this round. Receive: those that are tallied. */
     uint64_t due;              /* send: `logged` at the next announcement */
     _Atomic uint32_t *log;     /* in the channel, */

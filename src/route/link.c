@@ -2,7 +2,7 @@
 #include "route/link.h"
 
 #include "base/util.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -30,14 +30,14 @@ bool link_register(struct link *link)
     entry->generation++;
     link->id = (uint64_t)entry->generation << 32 | first_free;
     first_free = entry->next_free;
-    wire_add_link(link->peer);
+    transport_add_link(link->peer);
     return true;
 }
 
 void link_unregister(struct link *link)
 {
     uint32_t index = link_index(link->id);
-    wire_remove_link(link->peer);
+    transport_remove_link(link->peer);
     entries[index].link = NULL;
     /* A peer may keep an id for good, in a tombstone. So an index that runs out of them retires. */
     if (entries[index].generation == UINT32_MAX)
@@ -100,10 +100,10 @@ void link_fail(struct link *link, uint64_t last_good, bool here, int error_class
     }
 }
 
-void link_tally(struct link *link, uint64_t position, uint64_t length)
+void link_count_received(struct link *link, uint64_t position, uint64_t length)
 {
     uint64_t unit = link->receive_unit, before = (link->round - 1) * unit;
-    uint64_t *count = &link->tally[position / unit];
+    uint64_t *count = &link->received[position / unit];
     for (uint64_t room = unit - position % unit; length > 0; room = unit, count++) {
         uint64_t share = min_u64(room, length);
         *count = min_u64(max_u64(*count, before) + share, before + unit);

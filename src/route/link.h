@@ -53,7 +53,7 @@ struct link {
 
     bool defers_copies; /* it is used under the engine's lock; see copy_take_deferred */
     uint64_t pieces;    /* that this side has copied on the copy routes */
-    uint64_t *tally;    /* receive: per partition, how much of the span has come in all rounds */
+    uint64_t *received; /* receive: per partition, how much of the span has come in all rounds */
 
     atomic_flag failing;
     bool failed_here; /* the peer does not know of the failure unless it is told */
@@ -132,11 +132,11 @@ static inline bool link_failed_here(const struct link *link)
 }
 
 /* Counts part of the span as received in this round. */
-void link_tally(struct link *link, uint64_t position, uint64_t length);
+void link_count_received(struct link *link, uint64_t position, uint64_t length);
 
-static inline bool link_tallied(const struct link *link, int partition)
+static inline bool link_has_received(const struct link *link, int partition)
 {
-    return link->tally[partition] >= link->round * link->receive_unit;
+    return link->received[partition] >= link->round * link->receive_unit;
 }
 
 #endif

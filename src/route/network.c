@@ -8,14 +8,14 @@
 #include "base/util.h"
 #include "route/link.h"
 #include "route/tracing.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define PARCEL_SIZE (64 * KIB)
-#define PARCELS_PER_PEER 16
+#define PACKET_SIZE (64 * KIB)
+#define PACKETS_PER_PEER 16
 #define BULKS_PER_PEER 256 /* UCX keeps up to 8 KiB for each, sent or not */
 #define CROWD 256          /* messages in flight, from which on credits wait outside UCX */
 #define BULK_LEAST (16 * KIB)
@@ -33,10 +33,10 @@ struct record {
 };
 
 /* A message of ours in flight, or one that came early. Only a parcel proper has room for bytes. */
-struct parcel {
-    struct parcel *next;
+struct packet {
+    struct packet *next;
     struct header header;
-    enum wire_channel channel;
+    enum transport_channel channel;
     int peer;
     uint64_t own_id; /* of the link on this side, which may be gone when the message lands */
     uint64_t size;
@@ -46,7 +46,7 @@ struct parcel {
 static LIST_HEAD(, link) holding;
 static uint64_t links, blocked_links;
 static bool failures;           /* since network_take_failures */
-static struct parcel *spare[2]; /* without and with room for bytes */
+static struct packet *spare[2]; /* without and with room for bytes */
 
 static void out_of_memory(struct link *link, uint64_t round)
 {
@@ -62,54 +62,55 @@ bool network_take_failures(void)
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): UCX hands a parcel in flight back to its callback. */
-static struct parcel *new_parcel(struct link *link, enum wire_channel channel, uint64_t position)
+static struct packet *new_packet(struct link *link, enum transport_channel channel,
+                                 uint64_t position)
 {
-    bool roomy = channel == WIRE_PARCEL;
-    struct parcel *parcel = spare[roomy];
-    if (parcel)
-        spare[roomy] = parcel->next;
+    bool roomy = channel == CHANNEL_PACKET;
+    struct packet *packet = spare[roomy];
+    if (packet)
+        spare[roomy] = packet->next;
     else
-        parcel = malloc(sizeof *parcel + (roomy ? PARCEL_SIZE : 0));
-    if (!parcel) {
+        packet = malloc(sizeof *packet + (roomy ? PACKET_SIZE : 0));
+    if (!packet) {
         out_of_memory(link, link->round);
         return NULL;
     }
-    *parcel = (struct parcel){.header = {link->peer_id, link->round, position},
+    *packet = (struct packet){.header = {link->peer_id, link->round, position},
                               .channel = channel,
                               .peer = link->peer,
                               .own_id = link->id};
-    wire.peers[link->peer].parcels += roomy;
-    wire.peers[link->peer].bulks += channel == WIRE_BULK;
-    link->network.operations += channel == WIRE_BULK;
-    return parcel;
+    transport.peers[link->peer].packets += roomy;
+    transport.peers[link->peer].bulks += channel == CHANNEL_BULK;
+    link->network.operations += channel == CHANNEL_BULK;
+    return packet;
 }
 
-static void retire(struct parcel *parcel, ucs_status_t status)
+static void retire(struct packet *packet, ucs_status_t status)
 {
-    bool roomy = parcel->channel == WIRE_PARCEL;
-    struct link *link = link_find(parcel->own_id);
-    wire.peers[parcel->peer].parcels -= roomy;
-    wire.peers[parcel->peer].bulks -= parcel->channel == WIRE_BULK;
-    wire.peers[parcel->peer].unbroken -= roomy ? 0 : parcel->size;
+    bool roomy = packet->channel == CHANNEL_PACKET;
+    struct link *link = link_find(packet->own_id);
+    transport.peers[packet->peer].packets -= roomy;
+    transport.peers[packet->peer].bulks -= packet->channel == CHANNEL_BULK;
+    transport.peers[packet->peer].unbroken -= roomy ? 0 : packet->size;
     if (link) {
-        link->network.operations -= parcel->channel == WIRE_BULK;
+        link->network.operations -= packet->channel == CHANNEL_BULK;
         failures |= status != UCS_OK;
         if (status != UCS_OK)
-            link_fail(link, parcel->header.round - 1, true, MPI_ERR_OTHER,
-                      "a transfer between ranks %d and %d failed: %s", wire.rank, link->peer,
+            link_fail(link, packet->header.round - 1, true, MPI_ERR_OTHER,
+                      "a transfer between ranks %d and %d failed: %s", transport.rank, link->peer,
                       ucs_status_string(status));
     }
-    parcel->next = spare[roomy];
-    spare[roomy] = parcel;
+    packet->next = spare[roomy];
+    spare[roomy] = packet;
 }
 
-static void on_sent(void *operation, ucs_status_t status, void *parcel)
+static void on_sent(void *operation, ucs_status_t status, void *packet)
 {
     /* The way to the peer has room again. */
     if (status == UCS_OK)
-        wire_heard(((struct parcel *)parcel)->peer);
-    retire(parcel, status);
-    wire_landed(operation);
+        transport_note_alive(((struct packet *)packet)->peer);
+    retire(packet, status);
+    transport_send_done(operation);
 }
 
 static char *bulk_address(const struct link *link, uint64_t position)
@@ -122,21 +123,21 @@ static ucs_memory_type_t memory_type(const struct link *link, bool bulk)
     return bulk && link->network.device ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST;
 }
 
-static void dispatch(struct link *link, struct parcel *parcel, uint32_t protocol, const void *data,
+static void dispatch(struct link *link, struct packet *packet, uint32_t protocol, const void *data,
                      uint64_t size)
 {
-    bool bulk = parcel->channel == WIRE_BULK;
+    bool bulk = packet->channel == CHANNEL_BULK;
     ucp_request_param_t parameters = {.op_attr_mask =
                                           UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                                           UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
                                       .flags = protocol,
                                       .memory_type = memory_type(link, bulk),
                                       .cb.send = on_sent,
-                                      .user_data = parcel};
-    ucs_status_ptr_t operation = wire_send(link->peer, parcel->channel, &parcel->header,
-                                           sizeof parcel->header, data, size, &parameters);
+                                      .user_data = packet};
+    ucs_status_ptr_t operation = transport_send(link->peer, packet->channel, &packet->header,
+                                                sizeof packet->header, data, size, &parameters);
     if (!UCS_PTR_IS_PTR(operation))
-        retire(parcel, UCS_PTR_RAW_STATUS(operation));
+        retire(packet, UCS_PTR_RAW_STATUS(operation));
 }
 
 /* ---- Sending ---- */
@@ -154,7 +155,7 @@ static void set_listed(struct link *link, bool listed)
 /* Puts the link last among those that wait for room on the way to its peer, or takes it out. */
 static void set_blocked(struct link *link, bool blocked)
 {
-    struct peer *peer = &wire.peers[link->peer];
+    struct peer *peer = &transport.peers[link->peer];
     if (link->network.blocked)
         TAILQ_REMOVE(&peer->blocked, link, network.turn);
     if (blocked && TAILQ_EMPTY(&peer->blocked))
@@ -196,7 +197,7 @@ static bool goes_in_bulk(const struct link *link, struct record record)
  * process_vm_readv, and UCX aborts if that is what has been refused. */
 static void send_bulk(struct link *link, struct record record)
 {
-    struct peer *peer = &wire.peers[link->peer];
+    struct peer *peer = &transport.peers[link->peer];
     bool cut = !link->network.rendezvous &&
                (link->network.last_resort || (peer->tcp && record.length <= TCP_EAGER_MOST));
     if (cut)
@@ -206,35 +207,35 @@ static void send_bulk(struct link *link, struct record record)
     uint32_t protocol = cut || link->network.window             ? UCP_AM_SEND_FLAG_EAGER
                         : link->network.rendezvous || peer->tcp ? UCP_AM_SEND_FLAG_RNDV
                                                                 : 0;
-    struct parcel *parcel = new_parcel(link, WIRE_BULK, record.position);
-    if (!parcel)
+    struct packet *packet = new_packet(link, CHANNEL_BULK, record.position);
+    if (!packet)
         return;
-    parcel->size = peer->tcp && !cut ? record.length : 0;
-    peer->unbroken += parcel->size;
+    packet->size = peer->tcp && !cut ? record.length : 0;
+    peer->unbroken += packet->size;
     consume(link, record.length);
-    dispatch(link, parcel, protocol, bulk_address(link, record.position), record.length);
+    dispatch(link, packet, protocol, bulk_address(link, record.position), record.length);
 }
 
-static void send_parcel(struct link *link)
+static void send_packet(struct link *link)
 {
-    struct parcel *parcel = new_parcel(link, WIRE_PARCEL, 0);
-    if (!parcel)
+    struct packet *packet = new_packet(link, CHANNEL_PACKET, 0);
+    if (!packet)
         return;
-    while (!ranges_empty(&link->network.queue) && parcel->size + 4 * KIB < PARCEL_SIZE) {
+    while (!ranges_empty(&link->network.queue) && packet->size + 4 * KIB < PACKET_SIZE) {
         struct record record = next_record(link);
         if (goes_in_bulk(link, record))
             break;
-        char *at = parcel->bytes + parcel->size;
-        parcel->size += sizeof record;
+        char *at = packet->bytes + packet->size;
+        packet->size += sizeof record;
         if (link->bytes) {
-            record.length = min_u64(record.length, (PARCEL_SIZE - parcel->size) & ~(uint64_t)63);
+            record.length = min_u64(record.length, (PACKET_SIZE - packet->size) & ~(uint64_t)63);
             buffer_pack(at + sizeof record, link->buffer, record.position, record.length);
-            parcel->size += record.length;
+            packet->size += record.length;
         }
         memcpy(at, &record, sizeof record);
         consume(link, record.length);
     }
-    dispatch(link, parcel, UCP_AM_SEND_FLAG_EAGER, parcel->bytes, parcel->size);
+    dispatch(link, packet, UCP_AM_SEND_FLAG_EAGER, packet->bytes, packet->size);
 }
 
 static bool may_send(const struct link *link)
@@ -251,12 +252,12 @@ static void flush(struct link *link)
         struct record record = next_record(link);
         if (goes_in_bulk(link, record)) {
             /* Pings wait behind these bytes, and nothing else shows that the peer lives. */
-            if (wire.peers[link->peer].unbroken >= 2 * TCP_PIECE ||
-                wire.peers[link->peer].bulks >= BULKS_PER_PEER)
+            if (transport.peers[link->peer].unbroken >= 2 * TCP_PIECE ||
+                transport.peers[link->peer].bulks >= BULKS_PER_PEER)
                 break;
             send_bulk(link, record);
-        } else if (wire.peers[link->peer].parcels < PARCELS_PER_PEER) {
-            send_parcel(link);
+        } else if (transport.peers[link->peer].packets < PACKETS_PER_PEER) {
+            send_packet(link);
         } else {
             break;
         }
@@ -323,7 +324,7 @@ static void unblock(struct peer *peer)
 
 void network_poll(void)
 {
-    for (struct peer *peer = LIST_FIRST(&wire.partners); peer && blocked_links;
+    for (struct peer *peer = LIST_FIRST(&transport.partners); peer && blocked_links;
          peer = LIST_NEXT(peer, entry))
         unblock(peer);
     uint64_t now = network_holding() ? clock_ns() : 0;
@@ -339,22 +340,22 @@ static struct link *addressee(const void *bytes, struct header *header)
     memcpy(header, bytes, sizeof *header);
     struct link *link = link_find(header->id);
     if (link) {
-        wire_heard(link->peer);
-        wire.peers[link->peer].talked = true;
+        transport_note_alive(link->peer);
+        transport.peers[link->peer].talked = true;
     }
     return link;
 }
 
 static void send_credit(struct link *link)
 {
-    if (UNLIKELY(wire.in_flight >= CROWD)) {
+    if (UNLIKELY(transport.in_flight >= CROWD)) {
         struct header header = {link->peer_id, link->round, 0};
-        wire_post_header(link->peer, WIRE_CREDIT, &header, sizeof header);
+        transport_send_header(link->peer, CHANNEL_CREDIT, &header, sizeof header);
         return;
     }
-    struct parcel *parcel = new_parcel(link, WIRE_CREDIT, 0);
-    if (parcel)
-        dispatch(link, parcel, UCP_AM_SEND_FLAG_EAGER, NULL, 0);
+    struct packet *packet = new_packet(link, CHANNEL_CREDIT, 0);
+    if (packet)
+        dispatch(link, packet, UCP_AM_SEND_FLAG_EAGER, NULL, 0);
 }
 
 /* A credit message from the sender asks for credit. */
@@ -395,7 +396,7 @@ static void count_arrival(struct link *link, uint64_t position, uint64_t length)
 {
     link->network.moved += length;
     if (link->network.moved < link->span)
-        link_tally(link, position, length);
+        link_count_received(link, position, length);
     if (UNLIKELY(link->track))
         tracing_received(link, position, length);
 }
@@ -407,10 +408,10 @@ static void place(struct link *link, struct record record, const char *data)
     count_arrival(link, record.position, record.length);
 }
 
-static void unpack(struct link *link, enum wire_channel channel, uint64_t position,
+static void unpack(struct link *link, enum transport_channel channel, uint64_t position,
                    const char *data, uint64_t size)
 {
-    if (channel == WIRE_BULK) {
+    if (channel == CHANNEL_BULK) {
         place(link, (struct record){position, size}, data);
         return;
     }
@@ -422,55 +423,55 @@ static void unpack(struct link *link, enum wire_channel channel, uint64_t positi
     }
 }
 
-static void keep_for_later(struct link *link, enum wire_channel channel, struct header header,
+static void keep_for_later(struct link *link, enum transport_channel channel, struct header header,
                            const void *data, uint64_t size)
 {
-    struct parcel *parcel = malloc(sizeof *parcel + size);
-    if (!parcel) {
+    struct packet *packet = malloc(sizeof *packet + size);
+    if (!packet) {
         out_of_memory(link, header.round);
         return;
     }
-    *parcel = (struct parcel){link->network.early, header, channel, .size = size};
-    memcpy(parcel->bytes, data, size);
-    link->network.early = parcel;
+    *packet = (struct packet){link->network.early, header, channel, .size = size};
+    memcpy(packet->bytes, data, size);
+    link->network.early = packet;
 }
 
 static void on_fetched(void *operation, ucs_status_t status, size_t size, void *context)
 {
-    struct parcel *parcel = context;
-    struct link *link = link_find(parcel->own_id);
+    struct packet *packet = context;
+    struct link *link = link_find(packet->own_id);
     if (status == UCS_OK)
-        wire_heard(parcel->peer);
+        transport_note_alive(packet->peer);
     if (link && status == UCS_OK)
-        count_arrival(link, parcel->header.position, size);
-    retire(parcel, status);
-    wire_landed(operation);
+        count_arrival(link, packet->header.position, size);
+    retire(packet, status);
+    transport_send_done(operation);
 }
 
 static ucs_status_t fetch(struct link *link, uint64_t position, void *descriptor, uint64_t size)
 {
-    struct parcel *parcel = new_parcel(link, WIRE_BULK, position);
-    if (!parcel)
+    struct packet *packet = new_packet(link, CHANNEL_BULK, position);
+    if (!packet)
         return UCS_OK;
     ucp_request_param_t parameters = {
         .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                         UCP_OP_ATTR_FIELD_MEMORY_TYPE | UCP_OP_ATTR_FLAG_NO_IMM_CMPL,
         .memory_type = memory_type(link, true),
         .cb.recv_am = on_fetched,
-        .user_data = parcel};
-    wire.in_flight++;
+        .user_data = packet};
+    transport.in_flight++;
     ucs_status_ptr_t operation = ucp_am_recv_data_nbx(
-        wire.worker, descriptor, bulk_address(link, position), size, &parameters);
+        transport.worker, descriptor, bulk_address(link, position), size, &parameters);
     /* UCX then never answers the sender, whose operation nothing could end. */
     if (UCS_PTR_IS_ERR(operation))
-        wire_die("cannot fetch from rank %d: %s", link->peer,
-                 ucs_status_string(UCS_PTR_STATUS(operation)));
+        transport_abort_job("cannot fetch from rank %d: %s", link->peer,
+                            ucs_status_string(UCS_PTR_STATUS(operation)));
     return UCS_INPROGRESS;
 }
 
 /* Returning UCS_OK drops a rendezvous that was not fetched, and completes it at the sender. Only a
  * round that the receiver has granted is sent by rendezvous. */
-static ucs_status_t receive(enum wire_channel channel, const void *header_bytes, void *data,
+static ucs_status_t receive(enum transport_channel channel, const void *header_bytes, void *data,
                             size_t size, const ucp_am_recv_param_t *parameters)
 {
     struct header header;
@@ -487,18 +488,18 @@ static ucs_status_t receive(enum wire_channel channel, const void *header_bytes,
     return UCS_OK;
 }
 
-static ucs_status_t on_parcel(void *unused, const void *header, size_t header_size, void *data,
+static ucs_status_t on_packet(void *unused, const void *header, size_t header_size, void *data,
                               size_t size, const ucp_am_recv_param_t *parameters)
 {
     (void)unused, (void)header_size;
-    return receive(WIRE_PARCEL, header, data, size, parameters);
+    return receive(CHANNEL_PACKET, header, data, size, parameters);
 }
 
 static ucs_status_t on_bulk(void *unused, const void *header, size_t header_size, void *data,
                             size_t size, const ucp_am_recv_param_t *parameters)
 {
     (void)unused, (void)header_size;
-    return receive(WIRE_BULK, header, data, size, parameters);
+    return receive(CHANNEL_BULK, header, data, size, parameters);
 }
 
 static void start(struct link *link)
@@ -511,14 +512,14 @@ static void start(struct link *link)
     /* The first credit is sent in any case: a Pbuf_prepare may have come before the link. */
     if (link->round == 1 || network->asked || link->round - network->credit > network->window / 2)
         prepare(link);
-    for (struct parcel **at = &network->early; *at;) {
-        struct parcel *parcel = *at;
-        if (parcel->header.round == link->round) {
-            unpack(link, parcel->channel, parcel->header.position, parcel->bytes, parcel->size);
-            *at = parcel->next;
-            free(parcel);
+    for (struct packet **at = &network->early; *at;) {
+        struct packet *packet = *at;
+        if (packet->header.round == link->round) {
+            unpack(link, packet->channel, packet->header.position, packet->bytes, packet->size);
+            *at = packet->next;
+            free(packet);
         } else {
-            at = &parcel->next;
+            at = &packet->next;
         }
     }
 }
@@ -533,7 +534,7 @@ static bool advance(struct link *link, bool eager)
 
 static bool arrived(struct link *link, int partition)
 {
-    return link->network.moved == link->span || link_tallied(link, partition);
+    return link->network.moved == link->span || link_has_received(link, partition);
 }
 
 static bool abort_round(struct link *link)
@@ -544,12 +545,12 @@ static bool abort_round(struct link *link)
 const struct route network_route = {"network", false,   start,   send_range,
                                     advance,   arrived, prepare, abort_round};
 
-static void free_parcels(struct parcel **list)
+static void free_packets(struct packet **list)
 {
     while (*list) {
-        struct parcel *parcel = *list;
-        *list = parcel->next;
-        free(parcel);
+        struct packet *packet = *list;
+        *list = packet->next;
+        free(packet);
     }
 }
 
@@ -565,18 +566,18 @@ void network_release(struct link *link)
     if (link->network.blocked)
         set_blocked(link, false);
     ranges_free(&link->network.queue);
-    free_parcels(&link->network.early);
+    free_packets(&link->network.early);
 }
 
 void network_open(void)
 {
-    wire_listen(WIRE_PARCEL, on_parcel);
-    wire_listen(WIRE_BULK, on_bulk);
-    wire_listen(WIRE_CREDIT, on_credit);
+    transport_listen(CHANNEL_PACKET, on_packet);
+    transport_listen(CHANNEL_BULK, on_bulk);
+    transport_listen(CHANNEL_CREDIT, on_credit);
 }
 
 void network_close(void)
 {
-    free_parcels(&spare[0]);
-    free_parcels(&spare[1]);
+    free_packets(&spare[0]);
+    free_packets(&spare[1]);
 }

@@ -33,14 +33,14 @@ struct network {
     struct ranges queue;
     LIST_ENTRY(link) entry;
     TAILQ_ENTRY(link) turn;
-    struct parcel *early; /* receive: parcels of rounds that have not started */
+    struct packet *early; /* receive: parcels of rounds that have not started */
 };
 
 extern const struct route network_route;
 
 void network_open(void);
 
-/* After wire_close, which hands back the messages that it cancels. */
+/* After transport_close, which hands back the messages that it cancels. */
 void network_close(void);
 
 /* Sends a partition if it only lengthens a range that is being held, which shows that the round is

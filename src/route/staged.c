@@ -5,29 +5,30 @@
  * once, and neither side ever has work to do for the other.
  *
  * A slot announces data at two levels. Parrived reads a flag per partition. Wait reads only
- * `front`, which changes every few KiB, so the sender's flag stores stay in its own cache.
+ * `watermark`, which changes every few KiB, so the sender's flag stores stay in its own cache.
  *
  * Small partitions get two levels of data too, because small writes to lines that the receiver has
  * read are slow. Pready writes a draft, which only Parrived reads. The draft goes to the payload in
- * one long copy whenever `front` moves.
+ * one long copy whenever `watermark` moves.
  */
 #include "base/util.h"
 #include "route/link.h"
 
-#define STEP (16 * 1024U)    /* bytes between moves of `front` */
-#define TINY_MOST 32         /* bytes of a partition that takes longer to mark than to copy */
-#define QUICK_MOST 256       /* bytes of a partition that is copied without a call */
-#define DRAFT_MOST (2 * KIB) /* bytes of a partition */
-#define DRAFT_LEAST 256      /* bytes of a message */
-#define DRAFT_GAP 1024       /* keeps the receiver's hardware prefetch away from the draft */
-#define OWN_MOST KIB         /* bytes of a message whose next slot is fetched ahead */
+#define STEP (16 * 1024U)     /* bytes between moves of `watermark` */
+#define TINY_MOST 32          /* bytes of a partition that takes longer to mark than to copy */
+#define QUICK_MOST 256        /* bytes of a partition that is copied without a call */
+#define BOUNCE_MOST (2 * KIB) /* bytes of a partition */
+#define BOUNCE_LEAST 256      /* bytes of a message */
+#define BOUNCE_GAP 1024       /* keeps the receiver's hardware prefetch away from the draft */
+#define OWN_MOST KIB          /* bytes of a message whose next slot is fetched ahead */
 #define WORTH_A_SCAN                                                                               \
     (8 * KIB) /* partitions that Wait fetches singly when they come out of order                   \
                */
 
-/* `front` holds the round's low half above the bytes that are ready in order, or above these. */
-#define FRONT_ALL UINT32_MAX
-#define FRONT_SCATTERED ((uint32_t)1 << 31)
+/* `watermark` holds the round's low half above the bytes that are ready in order, or above these.
+ */
+#define WATERMARK_ALL UINT32_MAX
+#define WATERMARK_SCATTERED ((uint32_t)1 << 31)
 
 static _Atomic uint64_t *receiver_round(const struct link *link)
 {
@@ -40,15 +41,16 @@ uint64_t staged_plan(struct link *link)
     uint64_t flags = (uint64_t)link->send_partitions, word = sizeof(uint64_t);
     *staged = (struct staged){0};
     if (word + link->bytes + flags <= CACHE_LINE) {
-        staged->draft_offset = staged->payload_offset = (uint32_t)word;
+        staged->bounce_offset = staged->payload_offset = (uint32_t)word;
         staged->flags_offset = (uint32_t)(word + link->bytes);
         staged->slot_size = CACHE_LINE;
     } else {
         staged->payload_offset = CACHE_LINE;
         uint32_t room = (uint32_t)round_up(link->bytes, CACHE_LINE);
-        bool drafts = flags > 1 && link->bytes > DRAFT_LEAST && link->bytes / flags <= DRAFT_MOST;
-        staged->draft_offset = CACHE_LINE + (drafts ? room + DRAFT_GAP : 0);
-        staged->flags_offset = staged->draft_offset + room;
+        bool bounces =
+            flags > 1 && link->bytes > BOUNCE_LEAST && link->bytes / flags <= BOUNCE_MOST;
+        staged->bounce_offset = CACHE_LINE + (bounces ? room + BOUNCE_GAP : 0);
+        staged->flags_offset = staged->bounce_offset + room;
         staged->slot_size = (uint32_t)round_up(staged->flags_offset + flags, CACHE_LINE);
     }
     staged->slots = staged->slot_size <= 4 * KIB ? 4 : 2;
@@ -82,19 +84,19 @@ static void plan_quick(struct link *link)
     struct staged *staged = &link->staged;
     if (staged->unit - 1 < QUICK_MOST && !link->buffer.layout && !staged->singles)
         staged->quick_end = (int)min_u64((uint64_t)link->send_partitions - 1,
-                                         (staged->shown + step_of(staged) - 1) / staged->unit);
+                                         (staged->published + step_of(staged) - 1) / staged->unit);
 }
 
 static void start(struct link *link)
 {
     struct staged *staged = &link->staged;
     char *slot = slot_of(link, link->round);
-    staged->front = (_Atomic uint64_t *)(void *)slot;
+    staged->watermark = (_Atomic uint64_t *)(void *)slot;
     staged->flags = (_Atomic uint8_t *)(slot + staged->flags_offset);
     staged->payload = slot + staged->payload_offset;
-    staged->draft = slot + staged->draft_offset;
-    staged->in_order = staged->shown = 0;
-    patience_renew(&staged->patience);
+    staged->bounce = slot + staged->bounce_offset;
+    staged->in_order = staged->published = 0;
+    scan_delay_restart(&staged->scan_delay);
     staged->singles = 0;
     staged->complete = false;
     staged->next = 0;
@@ -108,24 +110,26 @@ static void start(struct link *link)
 }
 
 /* Releases [staged-front]: the payload. */
-static void show(struct link *link, uint32_t front)
+static void publish(struct link *link, uint32_t watermark)
 {
     struct staged *staged = &link->staged;
-    if (staged->draft != staged->payload) {
-        uint32_t from = staged->shown & ~FRONT_SCATTERED;
-        uint32_t end = front == FRONT_ALL ? (uint32_t)link->bytes : front & ~FRONT_SCATTERED;
-        copy_across(staged->payload + from, staged->draft + from, end - from);
+    if (staged->bounce != staged->payload) {
+        uint32_t from = staged->published & ~WATERMARK_SCATTERED;
+        uint32_t end =
+            watermark == WATERMARK_ALL ? (uint32_t)link->bytes : watermark & ~WATERMARK_SCATTERED;
+        copy_across(staged->payload + from, staged->bounce + from, end - from);
     }
-    link->staged.shown = front;
-    atomic_store_explicit(link->staged.front, link->round << 32 | front, memory_order_release);
+    link->staged.published = watermark;
+    atomic_store_explicit(link->staged.watermark, link->round << 32 | watermark,
+                          memory_order_release);
 }
 
 static inline void copy_in(struct link *link, uint32_t position, uint32_t bytes)
 {
     if (link->buffer.layout)
-        buffer_pack_across(link->staged.draft + position, link->buffer, position, bytes);
+        buffer_pack_across(link->staged.bounce + position, link->buffer, position, bytes);
     else if (bytes)
-        copy_across(link->staged.draft + position, link->buffer.base + position, bytes);
+        copy_across(link->staged.bounce + position, link->buffer.base + position, bytes);
 }
 
 static void send_range(struct link *link, struct range partitions)
@@ -133,10 +137,10 @@ static void send_range(struct link *link, struct range partitions)
     struct staged *staged = &link->staged;
     uint32_t position = (uint32_t)partitions.first * staged->unit;
     uint32_t end = position + (uint32_t)partitions.count * staged->unit;
-    bool in_order = partitions.first == staged->next && !(staged->shown & FRONT_SCATTERED);
+    bool in_order = partitions.first == staged->next && !(staged->published & WATERMARK_SCATTERED);
     for (; UNLIKELY(end - position > STEP) && in_order; position += STEP) {
         copy_in(link, position, STEP);
-        show(link, position + STEP);
+        publish(link, position + STEP);
     }
     copy_in(link, position, end - position);
 
@@ -147,14 +151,14 @@ static void send_range(struct link *link, struct range partitions)
     *(in_order ? &staged->next : &staged->singles) += partitions.count;
     staged->quick_end = in_order ? staged->quick_end : 0;
     if (staged->next + staged->singles == link->send_partitions) {
-        show(link, FRONT_ALL);
+        publish(link, WATERMARK_ALL);
     } else if (in_order) {
-        if (end - staged->shown >= step_of(staged)) {
-            show(link, end);
+        if (end - staged->published >= step_of(staged)) {
+            publish(link, end);
             plan_quick(link);
         }
-    } else if (staged->unit >= WORTH_A_SCAN && !(staged->shown & FRONT_SCATTERED)) {
-        show(link, staged->shown | FRONT_SCATTERED);
+    } else if (staged->unit >= WORTH_A_SCAN && !(staged->published & WATERMARK_SCATTERED)) {
+        publish(link, staged->published | WATERMARK_SCATTERED);
     }
 }
 
@@ -181,7 +185,8 @@ static bool arrived(struct link *link, int partition)
 {
     struct staged *staged = &link->staged;
     uint32_t begin = (uint32_t)partition * staged->unit, end = begin + staged->unit;
-    if (staged->complete || (end > 0 && end <= staged->in_order) || link_tallied(link, partition))
+    if (staged->complete || (end > 0 && end <= staged->in_order) ||
+        link_has_received(link, partition))
         return true;
 
     uint64_t first = (uint64_t)partition, last = first;
@@ -195,8 +200,8 @@ static bool arrived(struct link *link, int partition)
             (uint8_t)link->round)
             return false;
     }
-    copy_out(link, staged->draft, begin > staged->in_order ? begin : staged->in_order, end);
-    link->tally[partition] = link->round * link->receive_unit;
+    copy_out(link, staged->bounce, begin > staged->in_order ? begin : staged->in_order, end);
+    link->received[partition] = link->round * link->receive_unit;
     staged->singles++;
     return true;
 }
@@ -210,30 +215,30 @@ static void copy_out_in_order(struct link *link, const char *source, uint32_t en
         return;
     if (staged->singles) {
         for (uint32_t next = from / staged->unit; next * staged->unit < end; next++) {
-            if (link_tallied(link, (int)next)) {
+            if (link_has_received(link, (int)next)) {
                 copy_out(link, source, from, next * staged->unit);
                 from = (next + 1) * staged->unit;
             }
         }
     }
     copy_out(link, source, from, end);
-    patience_renew(&staged->patience);
+    scan_delay_restart(&staged->scan_delay);
     staged->in_order = end;
 }
 
-/* The last flag is stored before `front`. A receiver that has seen every partition arrive expects
- * its next Test to succeed, so it does not wait for `front`. */
+/* The last flag is stored before `watermark`. A receiver that has seen every partition arrive
+ * expects its next Test to succeed, so it does not wait for `watermark`. */
 static bool all_arrived(struct link *link)
 {
     struct staged *staged = &link->staged;
     while (staged->next < link->receive_partitions &&
            ((uint32_t)staged->next < (staged->unit ? staged->in_order / staged->unit : 0) ||
-            link_tallied(link, staged->next)))
+            link_has_received(link, staged->next)))
         staged->next++;
     return staged->next == link->receive_partitions;
 }
 
-/* A sender that pauses leaves partitions beyond `front`. Returns whether there were any. */
+/* A sender that pauses leaves partitions beyond `watermark`. Returns whether there were any. */
 static bool copy_out_flagged(struct link *link)
 {
     struct staged *staged = &link->staged;
@@ -244,19 +249,19 @@ static bool copy_out_flagged(struct link *link)
         next++;
     if (next == first)
         return false;
-    copy_out_in_order(link, staged->draft, next * unit);
+    copy_out_in_order(link, staged->bounce, next * unit);
     staged->complete = staged->in_order == link->bytes;
     return true;
 }
 
-/* Reading the flags slows a busy sender, so Wait turns to them only when `front` stands still. It
- * stays with them if the sender has begun the round. */
+/* Reading the flags slows a busy sender, so Wait turns to them only when `watermark` stands still.
+ * It stays with them if the sender has begun the round. */
 static bool collect_when_stalled(struct link *link)
 {
     struct staged *staged = &link->staged;
-    if (patience_is_over(&staged->patience) &&
+    if (scan_delay_is_over(&staged->scan_delay) &&
         (!link->bytes || copy_out_flagged(link) || !staged->in_order))
-        patience_renew(&staged->patience);
+        scan_delay_restart(&staged->scan_delay);
     return staged->complete;
 }
 
@@ -266,19 +271,19 @@ static bool collect(struct link *link)
     if (staged->singles && all_arrived(link))
         staged->complete = true;
     /* Acquires [staged-front]. */
-    uint64_t word = atomic_load_explicit(staged->front, memory_order_acquire);
-    uint32_t front = (uint32_t)word;
+    uint64_t word = atomic_load_explicit(staged->watermark, memory_order_acquire);
+    uint32_t watermark = (uint32_t)word;
     if (staged->complete)
         return true;
     if (word >> 32 != (uint32_t)link->round)
         return collect_when_stalled(link);
-    if (front == FRONT_ALL) {
+    if (watermark == WATERMARK_ALL) {
         copy_out_in_order(link, staged->payload, (uint32_t)link->bytes);
         staged->complete = true;
         return true;
     }
-    copy_out_in_order(link, staged->payload, front & ~FRONT_SCATTERED);
-    if ((front & FRONT_SCATTERED) && staged->unit >= WORTH_A_SCAN) {
+    copy_out_in_order(link, staged->payload, watermark & ~WATERMARK_SCATTERED);
+    if ((watermark & WATERMARK_SCATTERED) && staged->unit >= WORTH_A_SCAN) {
         for (int partition = 0; partition < link->receive_partitions; partition++)
             arrived(link, partition);
     }
@@ -292,7 +297,7 @@ static bool advance(struct link *link, bool eager)
         return collect(link);
     /* The next round's slot is free once the receiver has started the round after its last use. */
     uint64_t slack = link->staged.slots - 2;
-    if (link->staged.shown != FRONT_ALL ||
+    if (link->staged.published != WATERMARK_ALL ||
         (link->round > slack && !has_credit(link, link->round - slack)))
         return false;
     const char *next = slot_of(link, link->round + 1);

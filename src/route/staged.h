@@ -4,7 +4,7 @@
 #define PARTIX_ROUTE_STAGED_H
 
 #include "base/bytes.h"
-#include "route/patience.h"
+#include "route/scan_delay.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -14,25 +14,25 @@ struct link;
 
 struct staged {
     /* This round's slot. */
-    _Atomic uint64_t *front;
+    _Atomic uint64_t *watermark;
     _Atomic uint8_t *flags;
-    char *payload, *draft; /* the same, unless partitions are small */
+    char *payload, *bounce; /* the same, unless partitions are small */
 
-    uint32_t unit;     /* bytes of one of this side's partitions */
-    uint32_t in_order; /* receive: bytes from the start that were copied out without a gap */
-    uint32_t shown;    /* send: what `front` says */
-    int singles;       /* partitions that were marked out of order, or copied out one by one */
-    struct patience patience; /* receive: since the last copy */
+    uint32_t unit;      /* bytes of one of this side's partitions */
+    uint32_t in_order;  /* receive: bytes from the start that were copied out without a gap */
+    uint32_t published; /* send: what `watermark` says */
+    int singles;        /* partitions that were marked out of order, or copied out one by one */
+    struct scan_delay scan_delay; /* receive: since the last copy */
     bool complete;
     uint64_t credit; /* send: the receiver's round, when last read */
 
     /* Send: all below `next` were marked in order. Those from there to `quick_end` are short, and
-     * leave `front` as it is. Receive: all below `next` are known to have arrived. */
+     * leave `watermark` as it is. Receive: all below `next` are known to have arrived. */
     int next, quick_end;
     const char *source;
     uint8_t stamp;
 
-    uint32_t slots, slot_size, flags_offset, payload_offset, draft_offset;
+    uint32_t slots, slot_size, flags_offset, payload_offset, bounce_offset;
 };
 
 extern const struct route staged_route;
@@ -47,7 +47,7 @@ void staged_clear(const struct link *link);
 static inline void staged_send_quick(struct staged *staged, int partition)
 {
     uint32_t unit = staged->unit, position = (uint32_t)partition * unit;
-    char *to = staged->draft + position;
+    char *to = staged->bounce + position;
     _Atomic uint8_t *flag = &staged->flags[partition];
     uint8_t stamp = staged->stamp;
     staged->next = partition + 1;

@@ -60,9 +60,9 @@ static void look_around(struct link *link)
     while (track->low < count && look_at(link, track->low))
         track->low++;
     for (int looks = 0; looks < LOOKS && looks < count - track->low - 1; looks++) {
-        if (++track->rover >= count || track->rover <= track->low)
-            track->rover = track->low + 1;
-        look_at(link, track->rover);
+        if (++track->scan_cursor >= count || track->scan_cursor <= track->low)
+            track->scan_cursor = track->low + 1;
+        look_at(link, track->scan_cursor);
     }
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Wraps the communicator constructors, so that each new communicator gets an id. Those that reach
  * another job (spawn, connect, accept, join) are left alone, and their results are unknown. */
-#include "comm/comm_naming.h"
+#include "comm/naming.h"
 #include "shim/wrapper.h"
 
 int wrap_MPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)

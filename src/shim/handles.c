@@ -11,7 +11,7 @@ enum { FIRST_SLOTS = 256 };
 static struct handle_slot first_slots[FIRST_SLOTS];
 static struct handle_table first_table = {.mask = FIRST_SLOTS - 1, .slots = first_slots};
 struct handle_table *_Atomic handle_table = &first_table;
-struct handle_seats handle_seats;
+struct handle_cache handle_cache;
 
 static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
 static size_t used_slots;
@@ -56,14 +56,14 @@ static struct handle_slot *add_slot(MPI_Request handle)
 
 static bool insert(MPI_Request handle, MPIX_Request request)
 {
-    size_t seat = handle_seat(handle);
+    size_t index = handle_cache_index(handle);
     pthread_mutex_lock(&writers);
     struct handle_slot *slot = add_slot(handle);
     if (slot)
         slot->request = request;
-    if (slot && !handle_seats.tokens[seat]) {
-        handle_seats.requests[seat] = request;
-        handle_seats.tokens[seat] = handle;
+    if (slot && !handle_cache.tokens[index]) {
+        handle_cache.requests[index] = request;
+        handle_cache.tokens[index] = handle;
     }
     pthread_mutex_unlock(&writers);
     return slot != NULL;
@@ -97,10 +97,10 @@ int handle_free(MPI_Request *handle)
     /* First, because the library may hand the token to another thread as soon as it is free. */
     pthread_mutex_lock(&writers);
     slot_for(handle_table, (uintptr_t)*handle)->request = MPIX_REQUEST_NULL;
-    size_t seat = handle_seat(*handle);
-    if (handle_seats.tokens[seat] == *handle) {
-        handle_seats.tokens[seat] = 0;
-        handle_seats.requests[seat] = MPIX_REQUEST_NULL;
+    size_t index = handle_cache_index(*handle);
+    if (handle_cache.tokens[index] == *handle) {
+        handle_cache.tokens[index] = 0;
+        handle_cache.requests[index] = MPIX_REQUEST_NULL;
     }
     pthread_mutex_unlock(&writers);
     return library.MPI_Request_free(handle);

@@ -32,33 +32,33 @@ extern __attribute__((visibility("hidden"))) struct handle_table *_Atomic handle
 /* A program may mark thousands of partitions a round at a few nanoseconds each, so most tokens also
  * have a seat here, which takes one comparison to check. A token whose seat is taken goes without.
  */
-enum { HANDLE_SEATS = 1024 };
-struct handle_seats {
-    _Atomic MPI_Request tokens[HANDLE_SEATS];
-    _Atomic MPIX_Request requests[HANDLE_SEATS];
+enum { HANDLE_CACHE_SIZE = 1024 };
+struct handle_cache {
+    _Atomic MPI_Request tokens[HANDLE_CACHE_SIZE];
+    _Atomic MPIX_Request requests[HANDLE_CACHE_SIZE];
 };
 
-extern __attribute__((visibility("hidden"))) struct handle_seats handle_seats;
+extern __attribute__((visibility("hidden"))) struct handle_cache handle_cache;
 
 static inline size_t handle_hash(uintptr_t token)
 {
     return (size_t)((token * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
 }
 
-static inline size_t handle_seat(MPI_Request handle)
+static inline size_t handle_cache_index(MPI_Request handle)
 {
     /* An integer handle ends in a serial number. A pointer needs hashing. */
     uintptr_t token = (uintptr_t)handle;
-    return (_Generic(handle, int : token, default : handle_hash(token))) % HANDLE_SEATS;
+    return (_Generic(handle, int : token, default : handle_hash(token))) % HANDLE_CACHE_SIZE;
 }
 
-static inline bool handle_find_seated(MPI_Request handle, MPIX_Request *request)
+static inline bool handle_find_cached(MPI_Request handle, MPIX_Request *request)
 {
-    size_t seat = handle_seat(handle);
+    size_t index = handle_cache_index(handle);
     if (__builtin_expect(
-            atomic_load_explicit(&handle_seats.tokens[seat], memory_order_relaxed) != handle, 0))
+            atomic_load_explicit(&handle_cache.tokens[index], memory_order_relaxed) != handle, 0))
         return false;
-    *request = atomic_load_explicit(&handle_seats.requests[seat], memory_order_relaxed);
+    *request = atomic_load_explicit(&handle_cache.requests[index], memory_order_relaxed);
     return true;
 }
 

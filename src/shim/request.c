@@ -4,7 +4,7 @@
 #include "comm/comm.h"
 #include "shim/handles.h"
 #include "shim/library.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 /* Whether partix takes a pair or leaves it to the MPI library. Both sides give the same answer. */
 static bool serves(MPI_Comm handle, int rank)
@@ -13,7 +13,7 @@ static bool serves(MPI_Comm handle, int rank)
     int peer = comm && runtime_running() && rank >= 0 && rank < comm_peer_count(comm)
                    ? comm_world_rank(comm, rank)
                    : MPI_UNDEFINED;
-    bool served = comm && (peer == MPI_UNDEFINED || !wire.peers[peer].mpi_is_faster);
+    bool served = comm && (peer == MPI_UNDEFINED || !transport.peers[peer].mpi_is_faster);
     comm_release(comm);
     return served;
 }
@@ -55,7 +55,7 @@ static inline bool for_partix(MPIX_Request ours, MPI_Request request)
     return __builtin_expect(ours != MPIX_REQUEST_NULL, 1) || request == MPI_REQUEST_NULL;
 }
 
-__attribute__((noinline)) static int pready_unseated(int partition, MPI_Request request)
+__attribute__((noinline)) static int pready_uncached(int partition, MPI_Request request)
 {
     MPIX_Request ours = handle_find(request);
     return for_partix(ours, request) ? MPIX_Pready(partition, ours)
@@ -65,8 +65,8 @@ __attribute__((noinline)) static int pready_unseated(int partition, MPI_Request 
 __attribute__((aligned(64))) int wrap_MPI_Pready(int partition, MPI_Request request)
 {
     MPIX_Request ours;
-    return handle_find_seated(request, &ours) ? MPIX_Pready(partition, ours)
-                                              : pready_unseated(partition, request);
+    return handle_find_cached(request, &ours) ? MPIX_Pready(partition, ours)
+                                              : pready_uncached(partition, request);
 }
 
 int wrap_MPI_Pready_range(int low, int high, MPI_Request request)
@@ -83,7 +83,7 @@ int wrap_MPI_Pready_list(int length, PREADY_LIST_CONST int partitions[], MPI_Req
                                      : library.MPI_Pready_list(length, partitions, request);
 }
 
-__attribute__((noinline)) static int parrived_unseated(MPI_Request request, int partition,
+__attribute__((noinline)) static int parrived_uncached(MPI_Request request, int partition,
                                                        int *flag)
 {
     MPIX_Request ours = handle_find(request);
@@ -94,8 +94,8 @@ __attribute__((noinline)) static int parrived_unseated(MPI_Request request, int 
 int wrap_MPI_Parrived(MPI_Request request, int partition, int *flag)
 {
     MPIX_Request ours;
-    return handle_find_seated(request, &ours) ? MPIX_Parrived(ours, partition, flag)
-                                              : parrived_unseated(request, partition, flag);
+    return handle_find_cached(request, &ours) ? MPIX_Parrived(ours, partition, flag)
+                                              : parrived_uncached(request, partition, flag);
 }
 
 /* Taking the address of `ours` in a block of its own lets the other branch be a tail call. */

@@ -1,8 +1,8 @@
 sources += files(
   'chrome.c',
   'clocks.c',
-  'inspection.c',
-  'rescue.c',
+  'diagnostics.c',
+  'postmortem.c',
   'ring.c',
   'trace.c',
   'track.c',

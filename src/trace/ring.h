@@ -11,7 +11,7 @@ enum { RING_EVENTS = 1 << 17, RING_SLOTS = RING_EVENTS + 1, RING_SUBJECTS = 1 <<
 struct ring {
     uint64_t added;
     int untraced; /* requests for which there was no room */
-    bool wants_rescue;
+    bool wants_postmortem;
     int subjects_used; /* those among them without references are free */
     struct subject *first_free;
     struct event events[RING_SLOTS];

@@ -2,7 +2,7 @@
 #include "trace/trace.h"
 
 #include "trace/chrome.h"
-#include "trace/rescue.h"
+#include "trace/postmortem.h"
 #include "trace/ring.h"
 
 #include <ctype.h>
@@ -76,7 +76,7 @@ void trace_open(MPI_Comm world, int writing_rank, const char *path, char *cause,
     PMPI_Bcast(&created, sizeof created, MPI_BYTE, writer, comm);
     struct chrome_part part = {
         .rank = rank, .host = host, .first_thread = ranks + 1, .clocks = &clocks};
-    int error = ring && created.inode ? rescue_start(&created, &part) : 0;
+    int error = ring && created.inode ? postmortem_start(&created, &part) : 0;
     if (error)
         (void)snprintf(cause, size, "PARTIX_TRACE: rank %d cannot start a process: %s", rank,
                        strerror(error));
@@ -143,7 +143,7 @@ void trace_write(void)
     clocks_end(&clocks, comm);
     int64_t subjects = ring->subjects_used, through;
     PMPI_Scan(&subjects, &through, 1, MPI_INT64_T, MPI_SUM, comm);
-    rescue_stop();
+    postmortem_stop();
 
     /* Ids up to `ranks` are the processes'. */
     struct chrome_part part = {rank,    rank == 0, host, ranks + 1 + through - subjects,
@@ -156,6 +156,6 @@ void trace_close(void)
     if (file)
         (void)fclose(file);
     file = NULL;
-    rescue_stop();
+    postmortem_stop();
     ring_close();
 }

@@ -70,7 +70,7 @@ void track_begin(struct track *track, uint64_t round, bool direct)
     track->subject->open_round = round;
     track->in_round = true;
     track->direct = direct;
-    track->low = track->rover = 0;
+    track->low = track->scan_cursor = 0;
     memset(track->steps, 0, (size_t)track->subject->partitions);
     track->nvtx_range = nvtx_begin_round(track->subject, round);
     lock_drop(&lock);

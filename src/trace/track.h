@@ -11,8 +11,9 @@ struct track {
     struct subject *subject;
     uint64_t round, nvtx_range;
     bool in_round, direct;
-    int low, rover;  /* receive: all below `low` have arrived; the search goes on at `rover` */
-    uint8_t steps[]; /* per partition: 1 + its last event in this round, or 0 */
+    int low, scan_cursor; /* receive: all below `low` have arrived; the search goes on at
+                             `scan_cursor` */
+    uint8_t steps[];      /* per partition: 1 + its last event in this round, or 0 */
 };
 
 /* Whether anybody listens. */

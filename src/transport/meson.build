@@ -1,4 +1,4 @@
 sources += files(
+  'transport.c',
   'ucx.c',
-  'wire.c',
 )

@@ -1,5 +1,5 @@
 sources += files(
+  'snapshot.c',
   'stall.c',
-  'standing.c',
   'watchdog.c',
 )

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "trace/event.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 #include <inttypes.h>
 
@@ -32,9 +32,9 @@ static const struct match_prospect *prospect_of(const struct stall *stall)
 }
 
 /* The sender's standing if it is in this round, and has partitions left to mark. */
-static const struct standing *unready_sender(const struct stall *stall)
+static const struct snapshot *unready_sender(const struct stall *stall)
 {
-    const struct standing *sender = stall->sends ? &stall->ours : &stall->theirs;
+    const struct snapshot *sender = stall->sends ? &stall->ours : &stall->theirs;
     return sender->round == stall->ours.round && sender->unmarked ? sender : NULL;
 }
 
@@ -66,7 +66,7 @@ static void explain_unmatched(struct text *line, const struct stall *stall)
                  prospect->stray_tag, prospect->stray_elsewhere ? " on another communicator" : "");
 }
 
-static void list_gaps(struct text *line, const struct standing *sender)
+static void list_gaps(struct text *line, const struct snapshot *sender)
 {
     int listed = 0;
     for (int i = 0; i < sender->gap_count; i++) {
@@ -92,12 +92,12 @@ static void print(const struct stall *stall, enum cause cause)
     if (cause == NO_RECEIVER || cause == NO_SENDER)
         text_add(&line, ": its last round is %" PRIu64 "%s", stall->theirs.round,
                  stall->theirs.enqueued ? ", and a stream has yet to run its Start or Wait" : "");
-    const struct standing *sender = cause == UNMATCHED ? NULL : unready_sender(stall);
+    const struct snapshot *sender = cause == UNMATCHED ? NULL : unready_sender(stall);
     if (sender && cause != UNMARKED)
         text_add(&line, "; %s", cause_names[UNMARKED]);
     if (sender)
         list_gaps(&line, sender);
-    (void)fprintf(stderr, "partix: rank %d: %s\n", wire.rank, line.chars);
+    (void)fprintf(stderr, "partix: rank %d: %s\n", transport.rank, line.chars);
 }
 
 void stall_report(const struct stall *stall, uint64_t now)
@@ -123,7 +123,7 @@ void stall_summarise(void)
 {
     for (int cause = 0; cause < CAUSES; cause++) {
         if (budgets[cause].left_out)
-            (void)fprintf(stderr, "partix: rank %d: %" PRIu64 " more stalled: %s\n", wire.rank,
+            (void)fprintf(stderr, "partix: rank %d: %" PRIu64 " more stalled: %s\n", transport.rank,
                           budgets[cause].left_out, cause_names[cause]);
         budgets[cause].left_out = 0;
     }

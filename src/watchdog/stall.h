@@ -3,7 +3,7 @@
 #ifndef PARTIX_WATCHDOG_STALL_H
 #define PARTIX_WATCHDOG_STALL_H
 
-#include "watchdog/standing.h"
+#include "watchdog/snapshot.h"
 
 struct stall {
     bool sends;
@@ -11,7 +11,7 @@ struct stall {
     const char *route;
     uint64_t quiet_ns;
     bool answered; /* else `theirs` is unknown */
-    struct standing ours, theirs;
+    struct snapshot ours, theirs;
 };
 
 /* Prints nothing if a Wait would end the round. Past a few lines for a cause, it only counts. */

@@ -10,7 +10,7 @@
 #include "base/thread.h"
 #include "pair/pairing.h"
 #include "progress/engine.h"
-#include "progress/progress.h"
+#include "progress/thread.h"
 #include "request/request.h"
 #include "watchdog/stall.h"
 
@@ -19,26 +19,26 @@
 
 #define SECOND ((uint64_t)1000000000)
 #define LOOKS_PER_PERIOD 4
-#define PATIENCE_LEAST (4 * SECOND) /* for an answer, which may wait a second at either end */
-#define SEARCHES_MOST 16            /* for stray inits in one pass; each reads all unmatched ones */
+#define WAIT_LEAST (4 * SECOND) /* for an answer, which may wait a second at either end */
+#define SEARCHES_MOST 16        /* for stray inits in one pass; each reads all unmatched ones */
 
 /* What is known of the request whose link has this index in the register. */
-struct vigil {
+struct observation {
     uint64_t id;
-    struct standing standing;
+    struct snapshot snapshot;
     uint64_t moved_at, due, asked_at;
     uint32_t signs; /* of life from the peer, when the wait for its answer began */
     enum { WATCHING, ASKING, JUDGED } state;
 };
 
-/* The body of LETTER_ANSWER, whose value is that of the question: the time of asking. */
+/* The body of CONTROL_ANSWER, whose value is that of the question: the time of asking. */
 struct answer {
-    struct envelope envelope;
+    struct control_header header;
     uint64_t quiet_ns;
-    struct standing standing;
+    struct snapshot snapshot;
 };
 
-_Static_assert(sizeof(struct answer) <= LETTER_SURE, "an answer is never cut off");
+_Static_assert(sizeof(struct answer) <= CONTROL_RESERVED_SIZE, "an answer is never cut off");
 
 static pthread_t thread;
 static bool running;
@@ -46,15 +46,16 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t bell;
 
 /* The thread's own. */
-static struct vigil *vigils;
-static uint32_t vigil_count;
+static struct observation *observations;
+static uint32_t observation_count;
 static uint64_t now; /* when this pass began */
 static unsigned searches;
 
-static struct vigil *vigil_of(uint64_t id)
+static struct observation *observation_of(uint64_t id)
 {
     uint32_t index = link_index(id);
-    return id && index < vigil_count && vigils[index].id == id ? &vigils[index] : NULL;
+    return id && index < observation_count && observations[index].id == id ? &observations[index]
+                                                                           : NULL;
 }
 
 /* Without memory, the newer requests go unwatched until the next pass. */
@@ -63,11 +64,12 @@ static void cover_register(void)
     lock_take(&engine_lock);
     uint32_t wanted = link_capacity();
     lock_drop(&engine_lock);
-    struct vigil *grown = wanted > vigil_count ? realloc(vigils, wanted * sizeof *grown) : NULL;
+    struct observation *grown =
+        wanted > observation_count ? realloc(observations, wanted * sizeof *grown) : NULL;
     if (grown) {
-        memset(grown + vigil_count, 0, (wanted - vigil_count) * sizeof *grown);
-        vigils = grown;
-        vigil_count = wanted;
+        memset(grown + observation_count, 0, (wanted - observation_count) * sizeof *grown);
+        observations = grown;
+        observation_count = wanted;
     }
 }
 
@@ -106,133 +108,137 @@ static void leave(struct partix_request *request)
     progress_leave();
 }
 
-static void judge(struct vigil *vigil, const struct partix_request *request, struct stall *stall)
+static void judge(struct observation *observation, const struct partix_request *request,
+                  struct stall *stall)
 {
-    vigil->state = JUDGED;
+    observation->state = JUDGED;
     *stall = (struct stall){.sends = request->link.sends,
                             .peer = request->link.peer,
                             .tag = request->key.tag,
                             .route = request_route_held(request),
-                            .quiet_ns = now - vigil->moved_at,
-                            .ours = vigil->standing};
+                            .quiet_ns = now - observation->moved_at,
+                            .ours = observation->snapshot};
 }
 
-static void await_answer(struct vigil *vigil, int peer)
+static void await_answer(struct observation *observation, int peer)
 {
-    vigil->signs = wire.peers[peer].signs;
-    vigil->due = clock_ns() + max_u64(PATIENCE_LEAST, settings.watchdog_ns);
+    observation->signs = transport.peers[peer].signs;
+    observation->due = clock_ns() + max_u64(WAIT_LEAST, settings.watchdog_ns);
 }
 
 /* Returns whether it has filled in `stall`. */
-static bool look_at(struct vigil *vigil, struct partix_request *request, struct stall *stall)
+static bool look_at(struct observation *observation, struct partix_request *request,
+                    struct stall *stall)
 {
-    bool is_new = vigil->id != request->link.id;
+    bool is_new = observation->id != request->link.id;
     if (is_new)
-        *vigil = (struct vigil){.id = request->link.id};
-    if (standing_update(&vigil->standing, request) || is_new) {
-        vigil->state = WATCHING;
-        vigil->moved_at = now;
-        vigil->due = clock_ns() + settings.watchdog_ns;
+        *observation = (struct observation){.id = request->link.id};
+    if (snapshot_update(&observation->snapshot, request) || is_new) {
+        observation->state = WATCHING;
+        observation->moved_at = now;
+        observation->due = clock_ns() + settings.watchdog_ns;
     }
-    if (!vigil->standing.pending || request->freed || vigil->state == JUDGED || now < vigil->due)
+    if (!observation->snapshot.pending || request->freed || observation->state == JUDGED ||
+        now < observation->due)
         return false;
     int peer = request->link.peer;
     /* The question or its answer may be waiting behind others, or behind data. */
-    if (vigil->state == ASKING && vigil->signs != wire.peers[peer].signs) {
-        await_answer(vigil, peer);
+    if (observation->state == ASKING && observation->signs != transport.peers[peer].signs) {
+        await_answer(observation, peer);
         return false;
     }
-    if (vigil->state == ASKING || request->entry) {
-        judge(vigil, request, stall);
+    if (observation->state == ASKING || request->entry) {
+        judge(observation, request, stall);
         if (request->entry)
             stall->ours.prospect = survey(request->entry);
         return true;
     }
-    vigil->state = ASKING;
-    vigil->asked_at = now;
-    await_answer(vigil, peer);
-    pairing_post(request, LETTER_QUESTION, now, NULL, 0);
+    observation->state = ASKING;
+    observation->asked_at = now;
+    await_answer(observation, peer);
+    pairing_post(request, CONTROL_QUESTION, now, NULL, 0);
     return false;
 }
 
 /* A send that is not matched cannot name its opposite. A side that has not been looked at, or has
  * just been matched, is not quiet. */
-static void answer(int peer, const struct envelope *question)
+static void answer(int peer, const struct control_header *question)
 {
     struct answer answer;
     memset(&answer, 0, sizeof answer);
-    answer.envelope = (struct envelope){LETTER_ANSWER, question->from, 0, question->value};
+    answer.header = (struct control_header){CONTROL_ANSWER, question->from, 0, question->value};
     lock_take(&engine_lock);
-    const struct vigil *vigil = vigil_of(question->to);
+    const struct observation *observation = observation_of(question->to);
     const struct match_entry *entry = question->to ? NULL : match_find_send(peer, question->from);
-    if (vigil) {
-        answer.quiet_ns = now - vigil->moved_at;
-        answer.standing = vigil->standing;
+    if (observation) {
+        answer.quiet_ns = now - observation->moved_at;
+        answer.snapshot = observation->snapshot;
     } else if (entry) {
         answer.quiet_ns = UINT64_MAX;
-        answer.standing.prospect = survey(entry);
+        answer.snapshot.prospect = survey(entry);
     }
-    wire_post(peer, &answer, sizeof answer, NULL, 0);
+    transport_send_control(peer, &answer, sizeof answer, NULL, 0);
     progress_leave();
 }
 
 static void read_answer(const struct answer *answer)
 {
-    struct vigil *vigil = vigil_of(answer->envelope.to);
-    if (!vigil || vigil->state != ASKING || vigil->asked_at != answer->envelope.value)
+    struct observation *observation = observation_of(answer->header.to);
+    if (!observation || observation->state != ASKING ||
+        observation->asked_at != answer->header.value)
         return;
     if (answer->quiet_ns < settings.watchdog_ns) {
-        vigil->state = WATCHING;
-        vigil->due = now + settings.watchdog_ns - answer->quiet_ns;
+        observation->state = WATCHING;
+        observation->due = now + settings.watchdog_ns - answer->quiet_ns;
         return;
     }
     struct stall stall;
-    struct partix_request *request = enter(link_index(vigil->id));
-    bool lives = request && request->link.id == vigil->id;
+    struct partix_request *request = enter(link_index(observation->id));
+    bool lives = request && request->link.id == observation->id;
     if (lives)
-        judge(vigil, request, &stall);
+        judge(observation, request, &stall);
     leave(request);
     if (lives) {
         stall.answered = true;
-        stall.theirs = answer->standing;
+        stall.theirs = answer->snapshot;
         stall_report(&stall, now);
     }
 }
 
 /* Only what had come before the pass, so that no answer is newer than the look at its request. */
-static void read_letters(struct inquiries *letters)
+static void read_messages(struct watchdog_messages *messages)
 {
-    for (struct letter *letter; (letter = TAILQ_FIRST(letters));) {
-        TAILQ_REMOVE(letters, letter, entry);
-        const struct envelope *envelope = (const void *)letter->body;
-        if (envelope->kind == LETTER_QUESTION)
-            answer(letter->peer, envelope);
+    for (struct control_message *message; (message = TAILQ_FIRST(messages));) {
+        TAILQ_REMOVE(messages, message, entry);
+        const struct control_header *header = (const void *)message->body;
+        if (header->kind == CONTROL_QUESTION)
+            answer(message->peer, header);
         else
-            read_answer((const void *)envelope);
+            read_answer((const void *)header);
         lock_take(&engine_lock);
-        reserve_free(letter);
+        reserve_free(message);
         lock_drop(&engine_lock);
     }
 }
 
 static void pass(void)
 {
-    struct inquiries letters = TAILQ_HEAD_INITIALIZER(letters);
+    struct watchdog_messages messages = TAILQ_HEAD_INITIALIZER(messages);
     lock_take(&engine_lock);
-    engine_take_inquiries(&letters);
+    engine_take_watchdog_messages(&messages);
     lock_drop(&engine_lock);
     now = clock_ns();
     searches = 0;
     cover_register();
-    for (uint32_t index = 0; index < vigil_count; index++) {
+    for (uint32_t index = 0; index < observation_count; index++) {
         struct stall stall;
         struct partix_request *request = enter(index);
-        bool judged = request && look_at(&vigils[index], request, &stall);
+        bool judged = request && look_at(&observations[index], request, &stall);
         leave(request);
         if (judged)
             stall_report(&stall, now);
     }
-    read_letters(&letters);
+    read_messages(&messages);
     stall_summarise();
 }
 
@@ -254,9 +260,9 @@ static void *run(void *unused)
     (void)unused;
     while (rest())
         pass();
-    free(vigils);
-    vigils = NULL;
-    vigil_count = 0;
+    free(observations);
+    observations = NULL;
+    observation_count = 0;
     return NULL;
 }
 

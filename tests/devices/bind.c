@@ -6,13 +6,13 @@
 
 #include <stdio.h>
 
-/* Only the stand-in has it. */
-__attribute__((weak)) int standin_contexts(void);
+/* Only the emulator has it. */
+__attribute__((weak)) int emulator_contexts(void);
 
 static void check_contexts(int count)
 {
-    if (standin_contexts)
-        CHECK_EQ(standin_contexts(), count);
+    if (emulator_contexts)
+        CHECK_EQ(emulator_contexts(), count);
 }
 
 static int lowest_sharer(MPI_Comm sharers)
@@ -55,7 +55,7 @@ int main(int argc, char **argv)
     int supported = partix_query_cuda_support(), device = -1, current;
     test_begin(&argc, &argv, MPI_THREAD_SINGLE);
     check_contexts(0);
-    if (!supported && !standin_contexts)
+    if (!supported && !emulator_contexts)
         test_skip("no GPU");
     CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN));
@@ -74,5 +74,5 @@ int main(int argc, char **argv)
         print_error(code);
     }
     test_end();
-    return code != MPI_SUCCESS && !standin_contexts;
+    return code != MPI_SUCCESS && !emulator_contexts;
 }

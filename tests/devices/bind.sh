@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: BSD-3-Clause
-# Binds ranks to stand-in devices. usage: bind.sh PROGRAM LAUNCHER...
+# Binds ranks to emulator devices. usage: bind.sh PROGRAM LAUNCHER...
 set -eu
 program=$1
 shift
@@ -19,7 +19,7 @@ run() {
     shift 3
     echo "$ranks ranks on '$devices' with '$list'"
     # shellcheck disable=SC2086 # the launcher has arguments
-    output=$($launcher -n "$ranks" env STANDIN_GPUS="$devices" PARTIX_DEVICES="$list" \
+    output=$($launcher -n "$ranks" env EMULATOR_GPUS="$devices" PARTIX_DEVICES="$list" \
         "$program" "$@" 2>&1) || { echo "$output" && exit 1; }
 }
 
@@ -28,11 +28,11 @@ expect 'bound: 0/0 2/1 1/2 2/1 0/0.'
 run 3 a-c ' '
 expect 'bound: 0/0 2/1 0/0.'
 run 3 ab '' announce
-expect 'partix: ranks 0, 2 share GPU 0 (a host stand-in, not a GPU) on '
+expect 'partix: ranks 0, 2 share GPU 0 (a host emulator, not a GPU) on '
 [ "$(echo "$output" | grep -c share)" = 1 ]
 
 # Each rank numbers the GPUs in its own way.
-run 1 a '' : -n 1 env STANDIN_GPUS=b "$program" : -n 1 env STANDIN_GPUS=cba "$program"
+run 1 a '' : -n 1 env EMULATOR_GPUS=b "$program" : -n 1 env EMULATOR_GPUS=cba "$program"
 expect 'bound: 0/0 0/1 2/0.'
 
 run 2 "$(printf '%0200d' 0)" "$(seq -s, 199 -1 0),$(seq -s, 0 199)"
@@ -58,7 +58,7 @@ expect 'which is unusable: partix has no kernels for this GPU'
 
 run 1 - ''
 expect 'there is no usable GPU'
-run 1 a '' : -n 1 env STANDIN_GPUS= "$program"
+run 1 a '' : -n 1 env EMULATOR_GPUS= "$program"
 expect 'rank 0: error'
 expect 'rank 1: error'
 expect 'on rank 1, there is no usable GPU'

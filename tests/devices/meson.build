@@ -1,4 +1,4 @@
-# ../staging runs the binding on several stand-in devices. Here it runs on what the host has.
+# ../staging runs the binding on several emulator devices. Here it runs on what the host has.
 devices_query = executable('devices-query', 'query.c', dependencies: test_support['mpix'])
 test('devices-query', find_program('query.sh'), suite: 'devices', env: mpi_env,
      args: [devices_query, shared_library('hollow-driver', 'hollow.c'),

@@ -27,11 +27,11 @@ mpi_tests += {'name': 'docs-gpu', 'sources': porting_common, 'cuda_sources': por
 if have_cuda
   static_library('docs-fragments', cuda_object.process(fragments))
 
-  porting_standin = static_library('porting-kernels', as_cpp.process(porting_kernels),
+  porting_emulator = static_library('porting-kernels', as_cpp.process(porting_kernels),
                                    include_directories: ['porting', '..'], dependencies: dialect,
                                    override_options: dialect_options)
   mpi_tests += staging_test + {
-    'name': 'docs-standin', 'sources': porting_common, 'ranks': [1, 3], 'routes': ['auto', 'tcp'],
-    'dependencies': [declare_dependency(link_with: porting_standin), standin],
+    'name': 'docs-emulator', 'sources': porting_common, 'ranks': [1, 3], 'routes': ['auto', 'tcp'],
+    'dependencies': [declare_dependency(link_with: porting_emulator), emulator],
   }
 endif

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* Only the stand-in has it. */
-__attribute__((weak)) void standin_fault(void);
+/* Only the emulator has it. */
+__attribute__((weak)) void emulator_fault(void);
 
 /* MPI_Finalize comes with a stream at work, a freed send, an unmatched receive and a live graph. */
 static void finalize(void)
@@ -87,8 +87,8 @@ static void funneled(void)
 static void fault(void)
 {
     MPIX_Request request;
-    CHECK(standin_fault);
-    standin_fault();
+    CHECK(emulator_fault);
+    emulator_fault();
     CHECK_OK(MPIX_Isend_enqueue(&next, 1, MPI_INT, next, 0, MPI_COMM_WORLD, &request, ON_STREAM));
     CHECK_ERROR(MPIX_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_OTHER, "CUDA could not complete");
     test_end();

@@ -1,4 +1,4 @@
-# Each program is built here for a GPU, and in ../staging for the stand-in.
+# Each program is built here for a GPU, and in ../staging for the emulator.
 enqueue_sources = {
   'cases': files('example.c', 'main.c', 'misuse.c', 'order.c', 'resources.c', 'transfers.c',
                  '../properties/process.c'),

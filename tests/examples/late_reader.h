@@ -12,7 +12,7 @@
 
 /* One thread reads for its block. The kernel's other threads run while it waits. */
 #define IS_READER (threadIdx.x == 0 && threadIdx.y == 0)
-#define GIVE_WAY standin_lag
+#define GIVE_WAY emulator_lag
 #else
 #include <sched.h>
 #define IS_READER 1

@@ -14,7 +14,7 @@ mpi_tests += {'name': 'examples-halo-routes', 'command': halo_example, 'routes':
               'args': halo_on_cpu + ['--size', '48x40x33']}
 
 # The same with a rank that reads its ghost cells late: on threads, and in all four modes on the
-# stand-in for the driver.
+# emulator for the driver.
 late_reader = ['-include', meson.current_source_dir() / 'late_reader.h']
 late_run = ['--size', '21x14x16', '--steps', '4', '--repetitions', '1']
 halo_late = {'link_with': static_library('halo-late-threads', '../../examples/halo/cpu.c',
@@ -30,7 +30,7 @@ if have_cuda
                                 include_directories: [example_includes, '../../examples/halo'],
                                 override_options: dialect_options)
   halo_late += {'link_with': [halo_late['link_with'], late_kernels],
-                'dependencies': [halo_late['dependencies'], standin]}
+                'dependencies': [halo_late['dependencies'], emulator]}
   late_test = staging_test
 endif
 late_test += {'command': executable('halo-late', kwargs: halo_late)}
@@ -46,7 +46,7 @@ if have_cuda
   mpi_tests += staging_test + {
     'name': 'staging-first', 'ranks': [1, 2],
     'command': executable('staging-first', objects: first_kernel.extract_all_objects(recursive: false),
-                          dependencies: [partix_dep, standin], link_language: 'cpp'),
+                          dependencies: [partix_dep, emulator], link_language: 'cpp'),
   }
 endif
 

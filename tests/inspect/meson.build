@@ -24,7 +24,7 @@ endforeach
 if have_cuda
   nvtx_tool = shared_module('nvtx-tool', 'nvtx_tool.c', dependencies: cuda_headers)
   inspect_streams = executable('inspect-streams', 'streams.c',
-                               dependencies: [test_support['mpix'], standin])
+                               dependencies: [test_support['mpix'], emulator])
   inspect_parts += [
     ['Nvtx', inspect_rounds, 'auto', {'TEST_NVTX_TOOL': nvtx_tool.full_path()}, [nvtx_tool]],
     ['Streams', inspect_streams, 'auto', staging_env, []],

@@ -362,17 +362,17 @@ class Streams(Base):
             self.assertEqual(event["args"]["route"] == "gpu-direct", number > int(found[1]))
 
     def test_each_refusal_has_its_true_reason(self) -> None:
-        two = "STANDIN_GPUS=ab"
+        two = "EMULATOR_GPUS=ab"
         for case, settings, reason in [
             ("flowing", ["PARTIX_GPU_DIRECT=off"], "PARTIX_GPU_DIRECT is off, on rank 0"),
             ("flowing", ["PARTIX_ROUTE=network"], "the pair is on the network route"),
             ("flowing", [two], "the two GPUs have no peer access"),
             (
                 "flowing",
-                [two, "STANDIN_PEERS=access"],
+                [two, "EMULATOR_PEERS=access"],
                 "the link between the two GPUs has no native",
             ),
-            ("flowing", [two, "STANDIN_PEERS=lossy"], "a test write did not reach the peer's GPU"),
+            ("flowing", [two, "EMULATOR_PEERS=lossy"], "a test write did not reach the peer's GPU"),
             ("managed", [], "CUDA cannot export the buffer: it is not within one allocation"),
             ("without_prequests", [], "neither side has a Prequest"),
         ]:
@@ -382,7 +382,7 @@ class Streams(Base):
                 self.assertNotIn("moves to", lines)
 
     def test_a_gpu_that_only_its_own_rank_sees(self) -> None:
-        ranks = [["PARTIX_SHOW_ROUTES=on", f"STANDIN_GPUS={gpu}"] for gpu in "ab"]
+        ranks = [["PARTIX_SHOW_ROUTES=on", f"EMULATOR_GPUS={gpu}"] for gpu in "ab"]
         self.assertIn("the peer's GPU is not visible", self.succeed("flowing", *ranks))
 
     def test_rounds_that_are_queued_ahead(self) -> None:

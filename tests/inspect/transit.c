@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Stalls that a test cannot bring about: the peer answers, all is marked, and nothing arrives. */
-#include "transport/wire.h"
+#include "transport/transport.h"
 #include "watchdog/stall.h"
 
-struct wire wire;
+struct transport transport;
 struct settings settings;
 
 /* Bit 0 of the tag says that this side is carrying, and bit 1 that the peer is. */

@@ -4,7 +4,7 @@
 set -euo pipefail
 # shellcheck source=tests/install/common.sh
 source "$(dirname "$0")/common.sh"
-info=(env "LD_PRELOAD=$2" STANDIN_GPUS=abc "$1" --parsable)
+info=(env "LD_PRELOAD=$2" EMULATOR_GPUS=abc "$1" --parsable)
 
 exits 0 env PARTIX_DEVICES=0,2,1,2 "${info[@]}"
 says '^cuda.found=[0-9]+\.[0-9]+$' '^gpu.count=3$' '^gpu.2.name=.' '^gpu.2.usable=yes$' \

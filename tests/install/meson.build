@@ -21,5 +21,5 @@ mpi_tests += {'name': 'install-outside', 'sources': files('outside.c'), 'ranks':
 
 if have_cuda
   test('install-info-gpus', find_program('info-gpus.sh'), suite: 'install',
-       args: [partix_info, standin_library])
+       args: [partix_info, emulator_library])
 endif

@@ -6,17 +6,17 @@
 
 /* A call of any version uses these to report a wrong version, so they must never move. */
 _Static_assert(offsetof(struct partix_view, request) == 0 &&
-                   offsetof(struct partix_view, board) == 8 &&
+                   offsetof(struct partix_view, control) == 8 &&
                    offsetof(struct partix_view, counters) == 32 &&
                    offsetof(struct partix_view, abi) == 71 &&
                    offsetof(struct partix_block, counters.failed) == 272 &&
-                   offsetof(struct partix_board, misuse) == 272 && PARTIX_WRONG_ABI == 8,
+                   offsetof(struct partix_control_block, misuse) == 272 && PARTIX_WRONG_ABI == 8,
                "compiled calls could no longer report that they need recompiling");
 
 #define VIEW(member) offsetof(struct partix_view, member)
 #define JOB(member) offsetof(struct partix_job, member)
 #define DIRECT(member) offsetof(struct partix_direct, member)
-#define BOARD(member) offsetof(struct partix_board, member)
+#define BOARD(member) offsetof(struct partix_control_block, member)
 #define COUNTERS(member) offsetof(struct partix_counters, member)
 #define NODE(member) offsetof(struct partix_node, member)
 
@@ -26,9 +26,9 @@ static const uint64_t facts[] = {
     VIEW(copies), VIEW(staging), offsetof(struct partix_block, counters),
     JOB(to), JOB(from), JOB(unit), JOB(pieces), JOB(claimed), JOB(copied), JOB(done), JOB(flags),
     JOB(reports), JOB(partitions), JOB(shift), JOB(scope),
-    DIRECT(offered), DIRECT(granted), DIRECT(notices), sizeof(struct partix_direct),
+    DIRECT(offered), DIRECT(granted), DIRECT(copy_status), sizeof(struct partix_direct),
     BOARD(started), BOARD(finished), BOARD(cached), BOARD(outcome), BOARD(direct),
-    BOARD(notices.help), BOARD(notices.granted),
+    BOARD(copy_status.help), BOARD(copy_status.granted),
     COUNTERS(owned), COUNTERS(recent), COUNTERS(direct_from), COUNTERS(direct_done),
     COUNTERS(direct), COUNTERS(asking), COUNTERS(answer), COUNTERS(done), COUNTERS(granted),
     NODE(offset), NODE(position), NODE(length), NODE(stride), NODE(table), NODE(body),

@@ -3,7 +3,7 @@
 """usage: orderings.py TABLE SOURCE NVCC [FLAG...]
 
 Checks that the PTX of the device code has exactly the barriers, releases and acquires of the table,
-with their scopes. The stand-in for the driver runs on a CPU, and so cannot miss a fence.
+with their scopes. The emulator for the driver runs on a CPU, and so cannot miss a fence.
 """
 
 import difflib

@@ -4,7 +4,7 @@
 #include "pair/match.h"
 #include "random/rng.h"
 #include "support/test.h"
-#include "transport/wire.h"
+#include "transport/transport.h"
 
 #include <string.h>
 
@@ -21,7 +21,7 @@ static struct side {
     int made, length;
 } sides[2];
 
-void wire_die(const char *format, ...)
+void transport_abort_job(const char *format, ...)
 {
     FAIL("%s", format);
 }
@@ -73,7 +73,7 @@ static void decide(int kind, int index, bool buries)
         CHECK(match_find_send(0, (uint64_t)index + 1) == init->entry);
     init->fate = buries ? BURIED : STARTED;
     if (buries)
-        match_bury(init->entry, on_match);
+        match_withdraw(init->entry, on_match);
     else
         match_start(init->entry, init, on_match);
     apply_the_rule();

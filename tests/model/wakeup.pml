@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The progress thread's sleep and wake-up (src/progress/progress.c). A caller enters the engine a few
+ * The progress thread's sleep and wake-up (src/progress/thread.c). A caller enters the engine a few
  * times, leaves any kind of work behind, and then stays away for good. Peers send meanwhile. All
  * the work must get done, and the thread must end up asleep without a time limit.
  *

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What only the stand-in can see of partix's use of the driver: how many calls a round makes, and
+/* What only the emulator can see of partix's use of the driver: how many calls a round makes, and
  * whether a buffer is still open in the peer when it is freed. It takes the arguments of gpu-cases.
  */
+#include "emulator.h"
 #include "gpu/pair.h"
-#include "standin.h"
 
 #include <stdio.h>
 
@@ -17,12 +17,12 @@ static void count_calls(struct pair *pair)
     int count = pair_requests(pair, requests);
     pair_prepare(pair);
     for (int round = 0; round < 3; round++) {
-        long before = standin_calls();
+        long before = emulator_calls();
         CHECK_OK(MPIX_Pstart_enqueue(count, requests, gpu.spare_stream));
         if (sender)
             CHECK_OK(MPIX_Pready_enqueue(0, PARTITIONS - 1, sender->request, gpu.spare_stream));
         CHECK_OK(MPIX_Pwait_enqueue(count, requests, gpu.spare_stream));
-        long calls = standin_calls() - before;
+        long calls = emulator_calls() - before;
         CHECK_CUDA(cudaStreamSynchronize(gpu.spare_stream));
         /* The first round creates an event. */
         if (round > 0 && (calls > MOST_CALLS || calls < 2))
@@ -38,7 +38,7 @@ static void free_first(struct pair *pair)
     struct endpoint *leaver = pair->ends[pair->scenario->argument];
     pair_prepare(pair);
     pair_round(pair);
-    if (topology == TOPOLOGY_GPU_PEER && standin_imports() == 0)
+    if (topology == TOPOLOGY_GPU_PEER && emulator_imports() == 0)
         case_fail("no memory of the peer is open");
     if (leaver) {
         endpoint_destroy(leaver);
@@ -57,6 +57,6 @@ int main(int argc, char **argv)
     scenario_run((struct scenario){"frees", "together", SMALL, block, block, .body = NULL});
     scenario_run((struct scenario){"calls", NULL, SMALL, block, block, .body = count_calls});
     scenario_run((struct scenario){"calls", NULL, MEDIUM, block, block, .body = count_calls});
-    CHECK_EQ(standin_frees_while_open(), 0);
+    CHECK_EQ(emulator_frees_while_open(), 0);
     return runner_end();
 }

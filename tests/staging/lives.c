@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Pairs on the GPU tests' harness that change how they are driven in every round, get their
  * Prequests late, or end badly. It takes the arguments of gpu-cases. */
+#include "emulator.h"
 #include "gpu/pair.h"
 #include "random/rng.h"
-#include "standin.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -198,14 +198,14 @@ enum tail { TAIL_CARRY, TAIL_HELP };
 /* Does what is left of the last round's marks, once the host's marks of this one have landed. */
 static void play_tail(const struct endpoint *sender, enum tail tail)
 {
-    uint64_t *help = sender->prequest.host->board->notices.help;
+    uint64_t *help = sender->prequest.host->control->copy_status.help;
     bool direct = strcmp(partix_request_route(sender->request), "gpu-direct") == 0;
     endpoint_step(sender, "waiting for the host's marks to reach the device");
     while (direct && partix_load(&help[1]) != sender->round)
         test_sleep_us(100);
     test_sleep_us(20000);
     if (tail == TAIL_CARRY) {
-        standin_carry_late(sender->stream);
+        emulator_carry_late(sender->stream);
         CHECK_CUDA(cudaStreamSynchronize(sender->stream));
     } else if (direct) {
         partix_store(&help[0], sender->round - 1);

@@ -1,11 +1,11 @@
-# The GPU tests and the halo example on a stand-in for CUDA; see standin.h. These are host tests,
+# The GPU tests and the halo example on an emulator for CUDA; see emulator.h. These are host tests,
 # and say nothing about a GPU.
 if not have_cuda
   mpi_tests += {'name': 'staging-cases', 'cuda_sources': []}
   subdir_done()
 endif
 
-# The programs keep their compiled C, and get their kernels and their CUDA from the stand-in.
+# The programs keep their compiled C, and get their kernels and their CUDA from the emulator.
 staging_kernels = {}
 foreach name, home : {'cases': '../gpu', 'halo': '../../examples/halo'}
   staging_kernels += {
@@ -16,7 +16,7 @@ foreach name, home : {'cases': '../gpu', 'halo': '../../examples/halo'}
 endforeach
 
 gpu_harness = declare_dependency(link_with: staging_kernels['cases'],
-                                 dependencies: [test_support['mpix'], standin])
+                                 dependencies: [test_support['mpix'], emulator])
 gpu_objects = gpu_cases.extract_objects('buffer.c', 'endpoint.c', 'pair.c', 'runner.c')
 staging_cases = executable(
   'staging-cases', dependencies: gpu_harness,
@@ -26,9 +26,9 @@ staging_lives = executable('staging-lives', 'lives.c', objects: gpu_objects,
                            dependencies: gpu_harness)
 staging_halo = executable('staging-halo', link_with: staging_kernels['halo'],
                           objects: halo_example.extract_objects(halo_sources[0], 'gpu.c'),
-                          dependencies: [partix_dep, dependency('openmp'), libm, standin])
+                          dependencies: [partix_dep, dependency('openmp'), libm, emulator])
 
-# A UCX with CUDA support would take the stand-in for a driver.
+# A UCX with CUDA support would take the emulator for a driver.
 staging_env = {'UCX_MODULES': '^cuda'}
 staged_env = staging_env + {'PARTIX_GPU_DIRECT': 'off'}
 staging_test = {'env': staging_env, 'timeout': 300}
@@ -52,7 +52,7 @@ mpi_tests += cases + {'name': 'staging-cpu-peer',
 # Two GPUs: with atomics the pairs go direct, and without them they stay on staging.
 foreach peers : ['atomics', 'access']
   mpi_tests += cases + {'name': 'staging-peers-' + peers, 'args': patient + core_cases,
-                        'env': staging_env + {'STANDIN_GPUS': 'ab', 'STANDIN_PEERS': peers}}
+                        'env': staging_env + {'EMULATOR_GPUS': 'ab', 'EMULATOR_PEERS': peers}}
 endforeach
 
 mpi_tests += staging_test + {
@@ -66,7 +66,7 @@ several_kernels = static_library('several-kernels', as_cpp.process('../gpu/sever
                                  override_options: dialect_options)
 several = staging_test + {
   'command': executable('staging-several', link_whole: several_kernels, link_language: 'cpp',
-                        dependencies: [test_support['mpix'], standin]),
+                        dependencies: [test_support['mpix'], emulator]),
 }
 mpi_tests += several + {'name': 'staging-several', 'ranks': [1, 2]}
 mpi_tests += several + {'name': 'staging-several-indirect', 'env': staged_env}
@@ -81,7 +81,7 @@ mpi_tests += staging_test + {'name': 'staging-successor', 'command': staging_suc
                              'args': patient}
 
 with_cuda_claim = {'sources': files('cuda_claim.c'), 'export_dynamic': true,
-                   'dependencies': [test_support['mpix'], standin, ucx, dl]}
+                   'dependencies': [test_support['mpix'], emulator, ucx, dl]}
 staging_refused = executable('staging-refused', 'refused.c', '../faults/hardship.c',
                              kwargs: with_cuda_claim)
 mpi_tests += staging_test + {'name': 'staging-refused', 'command': staging_refused}
@@ -96,12 +96,12 @@ mpi_tests += staging_test + {'name': 'staging-halo', 'command': staging_halo, 'r
 mpi_tests += staging_test + {'name': 'staging-halo-cpu-peer', 'command': staging_halo,
                              'args': halo_run + ['--gpu-ranks', '1']}
 
-enqueue_env = staging_env + {'STANDIN_QUICK_ALLOCATIONS': '1', 'STANDIN_GPUS': 'ab'}
+enqueue_env = staging_env + {'EMULATOR_QUICK_ALLOCATIONS': '1', 'EMULATOR_GPUS': 'ab'}
 staging_enqueue = {}
 foreach name, program : enqueue_programs
   staging_enqueue += {
     name: executable('staging-enqueue-' + name, objects: program.extract_all_objects(recursive: false),
-                     link_with: enqueue_rig, dependencies: [test_support['mpix'], standin]),
+                     link_with: enqueue_rig, dependencies: [test_support['mpix'], emulator]),
   }
 endforeach
 foreach run : enqueue_runs + {'name': 'fault', 'program': 'endings', 'args': ['fault']}
@@ -110,7 +110,7 @@ foreach run : enqueue_runs + {'name': 'fault', 'program': 'endings', 'args': ['f
 endforeach
 
 staging_bind = executable('staging-bind', objects: devices_bind.extract_objects('bind.c'),
-                          dependencies: [test_support['mpix'], standin])
+                          dependencies: [test_support['mpix'], emulator])
 test('devices-bind', find_program('../devices/bind.sh'), args: [staging_bind, mpi_launcher],
      suite: 'devices', env: mpi_env + staging_env, timeout: 120)
 

@@ -3,7 +3,7 @@
 #ifndef PARTIX_CUDA_EMULATOR_DIALECT_COOPERATIVE_GROUPS_H
 #define PARTIX_CUDA_EMULATOR_DIALECT_COOPERATIVE_GROUPS_H
 
-#include "standin.h"
+#include "emulator.h"
 
 namespace cooperative_groups
 {
@@ -11,7 +11,7 @@ namespace cooperative_groups
 struct this_grid {
     void sync() const
     {
-        standin_sync_grid();
+        emulator_sync_grid();
     }
 };
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Included before a CUDA source, this lets the host's C++ compiler build it for the stand-in. All
+/* Included before a CUDA source, this lets the host's C++ compiler build it for the emulator. All
  * of partix's device code is then in use, except for the PTX of its atomic operations. */
 #ifndef PARTIX_CUDA_EMULATOR_DIALECT_DIALECT_H
 #define PARTIX_CUDA_EMULATOR_DIALECT_DIALECT_H
 
-#include "standin.h"
+#include "emulator.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -20,19 +20,19 @@
 
 /* "__shared__ type name;" is rewritten as this. A kernel may have one such variable. */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration. */
-#define SHARED(type, name) auto &name = *static_cast<type *>(standin_shared(sizeof(type)))
+#define SHARED(type, name) auto &name = *static_cast<type *>(emulator_shared(sizeof(type)))
 
-#define threadIdx (standin_place->thread)
-#define blockIdx (standin_place->block)
-#define blockDim (standin_place->launch->block)
-#define gridDim (standin_place->launch->grid)
+#define threadIdx (emulator_place->thread)
+#define blockIdx (emulator_place->block)
+#define blockDim (emulator_place->launch->block)
+#define gridDim (emulator_place->launch->grid)
 #define warpSize int(WARP_THREADS)
-#define clock64 standin_clock
-#define __syncthreads standin_sync_block
-#define __syncwarp standin_sync_warp
-#define __shfl_sync standin_shuffle
-#define __ballot_sync standin_ballot
-#define __syncthreads_count standin_count_block
+#define clock64 emulator_clock
+#define __syncthreads emulator_sync_block
+#define __syncwarp emulator_sync_warp
+#define __shfl_sync emulator_shuffle
+#define __ballot_sync emulator_ballot
+#define __syncthreads_count emulator_count_block
 
 template <typename A, typename B> std::common_type_t<A, B> min(A a, B b)
 {
@@ -46,7 +46,7 @@ template <typename A, typename B> std::common_type_t<A, B> max(A a, B b)
 
 template <typename T> T atomicAdd(T *word, std::common_type_t<T> value)
 {
-    standin_access(word, ACCESS_UPDATE);
+    emulator_access(word, ACCESS_UPDATE);
     return __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
 }
 
@@ -75,7 +75,7 @@ void operator%(void (*kernel)(Parameters...), const std::pair<chevrons, Argument
     auto body = [kernel, arguments = call.second] { std::apply(kernel, arguments); };
     auto run = [](const void *copy) { (*static_cast<const decltype(body) *>(copy))(); };
     const launch whole = {run, &body, sizeof body, shape.grid, shape.block};
-    standin_launch(reinterpret_cast<const void *>(kernel), &whole, shape.stream);
+    emulator_launch(reinterpret_cast<const void *>(kernel), &whole, shape.stream);
 }
 
 template <typename... Parameters>
@@ -108,7 +108,7 @@ template <typename... Parameters>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*kernel)(Parameters...))
 {
     *attributes = {};
-    standin_load(reinterpret_cast<const void *>(kernel));
+    emulator_load(reinterpret_cast<const void *>(kernel));
     return cudaSuccess;
 }
 
@@ -117,15 +117,15 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*kernel)
 #define PARTIX_EMULATOR
 #include <partix/detail/compiler.h>
 
-/* The host's atomic operations, each announced to the stand-in. */
+/* The host's atomic operations, each announced to the emulator. */
 #define __atomic_load_n(word, ...)                                                                 \
-    (standin_access(word, ACCESS_LOAD), __atomic_load_n(word, __VA_ARGS__))
+    (emulator_access(word, ACCESS_LOAD), __atomic_load_n(word, __VA_ARGS__))
 #define __atomic_store_n(word, ...)                                                                \
-    (standin_access(word, ACCESS_STORE), __atomic_store_n(word, __VA_ARGS__))
+    (emulator_access(word, ACCESS_STORE), __atomic_store_n(word, __VA_ARGS__))
 #define __atomic_fetch_add(word, ...)                                                              \
-    (standin_access(word, ACCESS_UPDATE), __atomic_fetch_add(word, __VA_ARGS__))
+    (emulator_access(word, ACCESS_UPDATE), __atomic_fetch_add(word, __VA_ARGS__))
 #define __atomic_compare_exchange_n(word, ...)                                                     \
-    (standin_access(word, ACCESS_UPDATE), __atomic_compare_exchange_n(word, __VA_ARGS__))
+    (emulator_access(word, ACCESS_UPDATE), __atomic_compare_exchange_n(word, __VA_ARGS__))
 #include <partix/detail/atomics.h>
 #undef __atomic_load_n
 #undef __atomic_store_n
@@ -141,16 +141,16 @@ static inline void check_copy(const partix_buffer *to, const partix_buffer *from
         if (bytes == 0 || !partix_leads(team))
             break;
         if (buffer->layout)
-            standin_access(buffer->layout, ACCESS_LOAD);
+            emulator_access(buffer->layout, ACCESS_LOAD);
         for (uint64_t position : {begin, begin + bytes - 1})
-            standin_access(buffer->base +
-                               (buffer->layout
-                                    ? partix_layout_locate(buffer->layout, position).offset
-                                    : int64_t(position)),
-                           ACCESS_LOAD);
+            emulator_access(buffer->base +
+                                (buffer->layout
+                                     ? partix_layout_locate(buffer->layout, position).offset
+                                     : int64_t(position)),
+                            ACCESS_LOAD);
     }
     if (partix_team_rank(team) == 1)
-        standin_lag();
+        emulator_lag();
 }
 
 template <partix_copier copy>

@@ -64,9 +64,9 @@ PARTIX_INLINE struct partix_sight partix_look_direct(const struct partix_view *v
 PARTIX_INLINE struct partix_sight partix_look_hosted(const struct partix_view *view, int partition,
                                                      bool waits, uint64_t round)
 {
-    uint64_t outcome = waits ? 0 : partix_load(&view->board->outcome);
+    uint64_t outcome = waits ? 0 : partix_load(&view->control->outcome);
     if (!waits && !round)
-        round = partix_load(&view->board->started);
+        round = partix_load(&view->control->started);
     uint64_t flag = partix_load(&view->flags[partition]);
     bool open = view->copies && partix_job_open(&view->staging, partition, round);
     if (outcome & PARTIX_FAILED)
@@ -107,7 +107,7 @@ PARTIX_INLINE uint32_t partix_lead_receive(const struct partix_view *view, int p
         if ((needs_round && !state.round) || partix_now_and_then()) {
             state = partix_known(view, partix_ask_host(view));
             if (!state.round && !state.failed) {
-                partix_acquire(&view->board->finished); /* acquires [finished]: the buffer */
+                partix_acquire(&view->control->finished); /* acquires [finished]: the buffer */
                 return PARTIX_DONE;
             }
         }
@@ -127,10 +127,11 @@ PARTIX_INLINE uint32_t partix_lead_receive(const struct partix_view *view, int p
 }
 
 /* One thread pulls a large partition slowly, so it asks its host to sweep as well. */
-PARTIX_INLINE void partix_ask_for_sweep(const struct partix_view *view, uint32_t task)
+PARTIX_INLINE void partix_ask_for_catch_up(const struct partix_view *view, uint32_t task)
 {
-    partix_store(&(task % 2 ? partix_direct_of(view)->notices : &view->board->notices)->help[0],
-                 partix_task_round(view, task));
+    partix_store(
+        &(task % 2 ? partix_direct_of(view)->copy_status : &view->control->copy_status)->help[0],
+        partix_task_round(view, task));
 }
 
 /* Returns a verdict that is not a task. */
@@ -146,7 +147,7 @@ PARTIX_INLINE uint32_t partix_receive(const struct partix_view *view, int partit
             return verdict;
         partix_run_task(view, verdict, team, partix_copy_lightly);
         if (team == PARTIX_THREAD && partix_task_has_more(view, verdict, team)) {
-            partix_ask_for_sweep(view, verdict);
+            partix_ask_for_catch_up(view, verdict);
             if (!waits)
                 return PARTIX_NOT_YET;
         }

@@ -30,7 +30,7 @@ PARTIX_INLINE uint32_t partix_admit(const struct partix_view *view, int partitio
         uint64_t active = partix_ask_host(view);
         if (unknown && active && PARTIX_HOST_OR_DEVICE(!view->request, true) &&
             partix_raise(&counters->recent, active, PARTIX_GPU) < active)
-            partix_store(&view->board->cached, active);
+            partix_store(&view->control->cached, active);
         grant = partix_load(&counters->granted);
         *state = partix_known(view, active);
     }
@@ -44,8 +44,8 @@ PARTIX_INLINE uint32_t partix_admit(const struct partix_view *view, int partitio
  * [help]: the offer. */
 PARTIX_INLINE void partix_leave(const struct partix_direct *direct, uint64_t round)
 {
-    partix_release(&direct->notices->help[0], round);
-    partix_store(&direct->notices->help[1], round);
+    partix_release(&direct->copy_status->help[0], round);
+    partix_store(&direct->copy_status->help[1], round);
 }
 
 /* What a mark leaves for its caller to do. */

@@ -49,7 +49,7 @@ PARTIX_INLINE bool partix_is_due(const struct partix_view *view, struct partix_s
 
 /* What it takes to start a round. It is loaded beside the word that ends the round before. */
 struct partix_start {
-    struct partix_board *board;
+    struct partix_control_block *control;
     uint64_t *granted; /* NULL unless the start is on the direct route */
     enum partix_scope scope;
     bool sends;
@@ -57,7 +57,7 @@ struct partix_start {
 
 PARTIX_INLINE struct partix_start partix_prepare_start(const struct partix_view *view, bool direct)
 {
-    struct partix_start start = {view->board, NULL, PARTIX_SYSTEM, view->sends};
+    struct partix_start start = {view->control, NULL, PARTIX_SYSTEM, view->sends};
     if (direct) {
         start.granted = partix_direct_of(view)->granted;
         start.scope = partix_direct_of(view)->job.scope;
@@ -77,8 +77,8 @@ PARTIX_INLINE void partix_begin_round(const struct partix_view *view, struct par
         if (start.granted)
             partix_raise(start.granted, round, start.scope);
     }
-    partix_store(&start.board->cached, round);
-    partix_store(&start.board->started, round);
+    partix_store(&start.control->cached, round);
+    partix_store(&start.control->started, round);
 }
 
 /* Whether only the engine moves the bytes of the state's round, with no pieces left to waiters. */
@@ -97,7 +97,7 @@ PARTIX_INLINE uint32_t partix_try_round(const struct partix_view *view, struct p
                                         bool restarts)
 {
     struct partix_counters *counters = partix_counters_of(view);
-    const uint64_t *end = &view->board->outcome;
+    const uint64_t *end = &view->control->outcome;
     bool no_peer = view->no_peer, same_abi = view->abi == PARTIX_DEVICE_ABI;
     bool sends = view->sends, copies = view->copies;
     uint64_t direct_done = partix_load(&counters->direct_done);
@@ -115,7 +115,7 @@ PARTIX_INLINE uint32_t partix_try_round(const struct partix_view *view, struct p
             partix_note(view, outcome);
         if (!over)
             return PARTIX_NOT_YET;
-        partix_acquired(&start.board->outcome); /* acquires [outcome]: the buffer */
+        partix_acquired(&start.control->outcome); /* acquires [outcome]: the buffer */
         if (restarts)
             partix_begin_round(view, start, state->round + 1);
         return PARTIX_DONE;

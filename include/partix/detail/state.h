@@ -60,33 +60,33 @@ PARTIX_INLINE bool partix_note(const struct partix_view *view, uint64_t outcome)
     if (outcome % 4 != PARTIX_MOVED || !view->copies || partix_load(&counters->direct_from))
         return false;
     /* Acquires [outcome] and releases [direct-route]. Racing callers write equal words. */
-    partix_acquired(&view->board->outcome);
+    partix_acquired(&view->control->outcome);
     PARTIX_ROLLED
     for (uint32_t i = 0; i < sizeof(struct partix_direct) / sizeof(uint64_t); i++) {
         PARTIX_FORGET_VALUE(i);
         partix_store((uint64_t *)(void *)&counters->direct + i,
-                     partix_load((const uint64_t *)(const void *)&view->board->direct + i));
+                     partix_load((const uint64_t *)(const void *)&view->control->direct + i));
     }
-    partix_store(&counters->direct_done, (uintptr_t)view->board->direct.job.done);
+    partix_store(&counters->direct_done, (uintptr_t)view->control->direct.job.done);
     partix_release(&counters->direct_from, outcome / 4 + 1);
     return true;
 }
 
 /* Returns the active round or 0, and notes the outcome and the receiver's grant. The loads cross
  * PCIe together; the Start that they depend on happened before, so their order does not matter. */
-PARTIX_INLINE uint64_t partix_read_board(const struct partix_view *view)
+PARTIX_INLINE uint64_t partix_read_control(const struct partix_view *view)
 {
     struct partix_counters *counters = partix_counters_of(view);
     PARTIX_ROLLED
     for (;;) {
-        const struct partix_board *board = view->board;
+        const struct partix_control_block *control = view->control;
         const uint64_t *grant = view->sends && partix_load(&counters->direct_from)
-                                    ? &counters->direct.notices->granted
+                                    ? &counters->direct.copy_status->granted
                                     : NULL;
         uint64_t granted = grant ? partix_load(grant) : 0;
-        uint64_t outcome = partix_load(&board->outcome);
-        uint64_t finished = partix_load(&board->finished);
-        uint64_t started = partix_load(&board->started);
+        uint64_t outcome = partix_load(&control->outcome);
+        uint64_t finished = partix_load(&control->finished);
+        uint64_t started = partix_load(&control->started);
         if (granted)
             partix_raise(&counters->granted, granted, counters->direct.job.scope);
         if (!partix_note(view, outcome))
@@ -102,7 +102,7 @@ PARTIX_INLINE uint64_t partix_ask_host(const struct partix_view *view)
     struct partix_counters *counters = partix_counters_of(view);
 #ifndef PARTIX_ON_DEVICE
     if (view->request) /* a CPU reads it cheaply */
-        return partix_read_board(view);
+        return partix_read_control(view);
 #endif
     uint64_t asking = partix_load(&counters->asking);
     uint16_t needed = (uint16_t)((asking + 3) / 2 * 2);
@@ -115,7 +115,7 @@ PARTIX_INLINE uint64_t partix_ask_host(const struct partix_view *view)
             return answer >> 16;
         }
     }
-    uint64_t round = partix_read_board(view);
+    uint64_t round = partix_read_control(view);
     asking = partix_load(&counters->asking) + 1;
     partix_fence(PARTIX_GPU); /* releases [answer]: what was noted */
     partix_store(&counters->answer, round << 16 | (uint16_t)asking);

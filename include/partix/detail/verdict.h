@@ -36,7 +36,7 @@ PARTIX_INLINE void partix_refuse(const struct partix_view *view, uint32_t misuse
     PARTIX_FORGET_POINTER(view);
     PARTIX_FORGET_VALUE(argument);
     if (partix_raise(&partix_counters_of(view)->failed, 1, PARTIX_GPU) == 0) {
-        partix_store(&view->board->misuse, (uint64_t)(uint32_t)argument << 8 | misuse);
+        partix_store(&view->control->misuse, (uint64_t)(uint32_t)argument << 8 | misuse);
         partix_fence(PARTIX_SYSTEM); /* releases [misuse] ahead of this thread's later flags */
     }
 }

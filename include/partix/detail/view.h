@@ -19,7 +19,7 @@
 struct partix_request;
 
 /* Host words about a job. On the direct route both ranks use the sender's. */
-struct partix_notices {
+struct partix_copy_status {
     uint64_t reports[PARTIX_REPORTS];
     uint64_t
         help[2]; /* asks the receiver's [0] or sender's [1] host for a sweep, which clears it */
@@ -32,7 +32,7 @@ struct partix_direct {
     struct partix_job job; /* by the sender's partitions */
     uint64_t *offered;     /* per partition: the round in which anyone may claim its pieces */
     uint64_t *granted;     /* the receiver's round as kernels know it, or PARTIX_CLOSED */
-    struct partix_notices *notices;
+    struct partix_copy_status *copy_status;
 };
 
 /* A side has failed, and its buffer is the user's again. */
@@ -54,7 +54,7 @@ enum partix_misuse {
 };
 
 /* Host memory through which the engine and the holders of a Prequest talk. Rounds count from 1. */
-struct partix_board {
+struct partix_control_block {
     /* Written by whoever starts and completes rounds. */
     PARTIX_LINE uint64_t started;
     PARTIX_LINE uint64_t finished;
@@ -66,7 +66,7 @@ struct partix_board {
     PARTIX_LINE uint64_t outcome; /* the last round whose bytes have all left, or all come */
     struct partix_direct direct;  /* valid once MOVED */
 
-    PARTIX_LINE struct partix_notices notices;
+    PARTIX_LINE struct partix_copy_status copy_status;
 };
 
 /* State that kernels keep in device memory, to spare themselves reads across PCIe. */
@@ -87,7 +87,7 @@ struct partix_counters {
  * counters, in memory on which it can do atomic updates. */
 struct partix_view {
     struct partix_request *request; /* in the CPU's view only */
-    struct partix_board *board;
+    struct partix_control_block *control;
     uint64_t *flags;  /* host memory, per partition: marked, or arrived */
     uint64_t *landed; /* host memory, per partition: a sweep saw it in the receive buffer */
     struct partix_counters *counters;

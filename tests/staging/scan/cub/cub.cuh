@@ -6,8 +6,8 @@
  * no barrier before or after, so a barrier that the caller leaves out can spoil the sums. Threads
  * for which a result is undefined get a wrong one.
  */
-#ifndef PARTIX_TEST_STANDIN_CUB_H
-#define PARTIX_TEST_STANDIN_CUB_H
+#ifndef PARTIX_TEST_EMULATOR_CUB_H
+#define PARTIX_TEST_EMULATOR_CUB_H
 
 #include <numeric>
 

@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * How streams and the helper thread speak of enqueued messages, and the kernels' half of that.
+ *
+ * A stream leaves notices in its device's mailbox, whose order is the order of matching. The helper
+ * answers in the message's envelope. A message has one run, or one for each launch of its graph.
+ */
+#ifndef PARTIX_CUDA_COMMAND_RING_H
+#define PARTIX_CUDA_COMMAND_RING_H
+
+#include "copy.h"
+
+enum { COMMAND_RING_SLOTS = 1024, WORK_BATCH = 16 };
+
+/* A notice is the address of an envelope, plus a kind, plus 1 on every other lap of the ring. */
+enum command_kind {
+    COMMAND_START = 0,
+    COMMAND_ASK = 2,   /* for the status */
+    COMMAND_LEAVE = 4, /* the stream has finished with a message that is not in a graph */
+    COMMAND_KINDS = 6,
+    COMMAND_BITS = 7
+};
+
+/* In pinned memory. A full ring holds a stream up only until the helper's next turn. */
+struct command_ring {
+    uint64_t slots[COMMAND_RING_SLOTS];
+    uint64_t taken;
+};
+
+/* In device memory, where updates are atomic. */
+struct command_ring_counters {
+    uint64_t issued;
+    uint64_t room; /* notices below this number are known to have a slot */
+};
+
+/* In pinned memory. */
+struct completion_record {
+    uint64_t completed;       /* by the helper: runs */
+    uint64_t arrived;         /* by the helper: bytes in staging */
+    uint64_t answered;        /* by the helper: statuses delivered, one for each wait */
+    uint64_t started, waited; /* by the kernels of a graph: runs */
+    struct message *message;
+};
+
+struct move {
+    struct partix_buffer to, from;
+    uint64_t bytes;
+    uint64_t *arrived; /* device memory or null: where the wait leaves a count to use instead */
+};
+
+/* In the order in which they are taken. */
+enum step {
+    STEP_SETTLE = 1, /* in a graph: waits until MPI has let go of the last run's staging */
+    STEP_AWAIT = 2,
+    STEP_MOVE = 4,
+    STEP_START = 8,
+    STEP_LEAVE = 16
+};
+
+/* What one warp does for one message. */
+struct work_item {
+    struct completion_record *record;
+    struct move move;
+    unsigned steps;
+    bool replays, wants_status;
+};
+
+struct work_batch {
+    struct command_ring *ring;
+    struct command_ring_counters *counters;
+    int count;
+    struct work_item items[WORK_BATCH];
+};
+
+PARTIX_INLINE uint64_t command_ring_lap(uint64_t number)
+{
+    return ~(number / COMMAND_RING_SLOTS) & 1;
+}
+
+PARTIX_INLINE uint64_t await_word(const uint64_t *word, uint64_t least)
+{
+    uint64_t value;
+    while ((value = partix_load(word)) < least)
+        continue;
+    /* Acquires [enqueue-answer] and [enqueue-slot]. */
+    partix_acquired(word);
+    return value;
+}
+
+PARTIX_INLINE void post_command(const struct work_batch *batch,
+                                const struct completion_record *record, enum command_kind kind)
+{
+    /* Acquires [enqueue-slot]. */
+    uint64_t number = partix_add(&batch->counters->issued, 1, PARTIX_GPU);
+    if (number >= COMMAND_RING_SLOTS && !partix_reached(&batch->counters->room, number + 1)) {
+        uint64_t taken = await_word(&batch->ring->taken, number - COMMAND_RING_SLOTS + 1);
+        /* Releases [enqueue-slot]. */
+        partix_fence(PARTIX_GPU);
+        partix_raise(&batch->counters->room, taken + COMMAND_RING_SLOTS, PARTIX_GPU);
+    }
+    /* Releases [enqueue-notice]. */
+    partix_release(&batch->ring->slots[number % COMMAND_RING_SLOTS],
+                   (uintptr_t)record + kind + command_ring_lap(number));
+}
+
+PARTIX_INLINE void settle_run(struct completion_record *record)
+{
+    uint64_t started = partix_load(&record->started);
+    await_word(&record->completed, started);
+    partix_store(&record->started, started + 1);
+}
+
+/* Returns the bytes to unpack. */
+PARTIX_INLINE uint64_t await_run(const struct work_batch *batch, const struct work_item *item)
+{
+    struct completion_record *record = item->record;
+    uint64_t run = item->replays ? partix_load(&record->waited) + 1 : 1;
+    await_word(&record->completed, run);
+    if (item->replays)
+        partix_store(&record->waited, run);
+    if (item->wants_status) {
+        post_command(batch, record, COMMAND_ASK);
+        await_word(&record->answered, run);
+    }
+    uint64_t arrived = item->move.bytes ? partix_load(&record->arrived) : 0;
+    if (item->move.arrived)
+        partix_store(item->move.arrived, arrived);
+    return arrived;
+}
+
+PARTIX_INLINE void run_work_item(const struct work_batch *batch, const struct work_item *item,
+                                 enum partix_team team)
+{
+    bool leads = partix_leads(team);
+    uint64_t bytes = item->move.bytes;
+    if (leads && item->steps & STEP_SETTLE)
+        settle_run(item->record);
+    if (leads && item->steps & STEP_AWAIT)
+        bytes = await_run(batch, item);
+    if (item->steps & STEP_MOVE) {
+        copy_bytes(&item->move.to, &item->move.from, 0, partix_team_share(team, (uint32_t)bytes),
+                   team);
+        partix_team_sync(team);
+    }
+    if (leads && item->steps & (STEP_START | STEP_LEAVE))
+        post_command(batch, item->record, item->steps & STEP_START ? COMMAND_START : COMMAND_LEAVE);
+}
+
+/* The share of the `index`-th of `teams` teams. */
+PARTIX_INLINE void move_pieces(const struct move *move, unsigned index, unsigned teams,
+                               enum partix_team team)
+{
+    uint64_t bytes = move->arrived ? *move->arrived : move->bytes;
+    for (uint64_t at = (uint64_t)index * PARTIX_PIECE; at < bytes;
+         at += (uint64_t)teams * PARTIX_PIECE)
+        copy_bytes(&move->to, &move->from, at,
+                   (uint32_t)(bytes - at < PARTIX_PIECE ? bytes - at : (uint64_t)PARTIX_PIECE),
+                   team);
+}
+
+#endif

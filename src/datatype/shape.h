@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Builds a layout from the inside out, keeping it in its simplest form. Knows nothing of MPI. */
+#ifndef PARTIX_DATATYPE_SHAPE_H
+#define PARTIX_DATATYPE_SHAPE_H
+
+#include <partix/detail/layout.h>
+
+/* Part of a layout: a node that is not stored yet, and what is known of its runs. All zero is the
+ * empty shape. */
+struct shape {
+    struct partix_node node;
+    uint64_t runs;
+    int64_t low, high;
+    uint64_t bits; /* the union of the runs' lengths and of their distances from the first */
+};
+
+enum shape_fault { SHAPE_SOUND, SHAPE_OVERFLOW, SHAPE_NO_MEMORY, SHAPE_BAD_TYPE };
+
+enum { SHAPE_RECENT = 32 };
+
+/* The growing block. It starts as all zero. The first fault sticks, and makes later results
+ * meaningless but harmless, so that only the end result needs a check. */
+struct shape_store {
+    int64_t *words;
+    size_t used, capacity;
+    uint32_t recent[SHAPE_RECENT]; /* by hash of the contents, so that equal bodies are shared */
+    enum shape_fault fault;
+};
+
+/* Shapes that follow each other in the packed message. It starts as all zero. */
+struct shape_list {
+    struct shape whole;
+    struct partix_node *pieces;
+    size_t capacity;
+};
+
+/* Records a fault and returns the empty shape. */
+struct shape shape_fail(struct shape_store *store, enum shape_fault fault);
+
+/* a * b, or a fault. */
+int64_t shape_multiply(struct shape_store *store, int64_t a, int64_t b);
+
+/* One run at offset 0. */
+struct shape shape_run(int64_t length);
+
+struct shape shape_shift(struct shape_store *store, struct shape shape, int64_t distance);
+
+/* `count` copies, `stride` apart. */
+struct shape shape_repeat(struct shape_store *store, struct shape shape, int64_t count,
+                          int64_t stride);
+
+/* One copy at each of the offsets, which are overwritten. */
+struct shape shape_scatter(struct shape_store *store, struct shape shape, int64_t count,
+                           int64_t *offsets);
+
+void shape_append(struct shape_store *store, struct shape_list *list, struct shape shape);
+
+/* The list as one shape. Releases the list. */
+struct shape shape_join(struct shape_store *store, struct shape_list *list);
+
+/* The layout of `root`, for free(), or null after a fault. Either way, releases the block. */
+struct partix_layout *shape_finish(struct shape_store *store, struct shape root);
+
+#endif

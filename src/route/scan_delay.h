@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Tells a waiting receiver when to look for single partitions, which slows a busy sender. */
+#ifndef PARTIX_ROUTE_SCAN_DELAY_H
+#define PARTIX_ROUTE_SCAN_DELAY_H
+
+#include "base/clock.h"
+
+#include <stdbool.h>
+
+/* Longer than a busy sender takes to announce its next step, also on a slow processor. */
+#define SCAN_DELAY_NS 21000U
+#define SCAN_DELAY_POLLS 128U /* for each reading of the clock */
+#define SCAN_DELAY_OVER UINT32_MAX
+
+struct scan_delay {
+    uint32_t polls;
+    uint32_t since; /* the clock's low half, at its first reading */
+};
+
+static inline void scan_delay_restart(struct scan_delay *scan_delay)
+{
+    scan_delay->polls = 0;
+}
+
+/* Counts a poll. Once true, it stays so until it is renewed. */
+static inline bool scan_delay_is_over(struct scan_delay *scan_delay)
+{
+    if (scan_delay->polls != SCAN_DELAY_OVER && ++scan_delay->polls % SCAN_DELAY_POLLS == 0) {
+        uint32_t now = (uint32_t)clock_ns();
+        if (scan_delay->polls == SCAN_DELAY_POLLS)
+            scan_delay->since = now;
+        else if (now - scan_delay->since >= SCAN_DELAY_NS)
+            scan_delay->polls = SCAN_DELAY_OVER;
+    }
+    return scan_delay->polls == SCAN_DELAY_OVER;
+}
+
+#endif
