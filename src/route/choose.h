@@ -5,28 +5,10 @@
 
 #include "route/link.h"
 
-/* What one side tells the other about its buffer. Its layout follows, if `footprint` is not 0. */
-struct offer {
-    uint64_t bytes, runs, footprint;
-    char *base, *lowest;    /* addresses in the offering process */
-    struct shm_place place; /* of `lowest` */
-    int32_t partitions;
-    int16_t preferred; /* an enum route_kind */
-    int16_t on_device;
-};
-
-/* The receiver's decision. */
-struct plan {
-    int32_t kind; /* an enum route_kind */
-    uint16_t window;
-    uint16_t last_resort; /* the network, for ranks that could share memory */
-    struct shm_place channel;
-};
-
 /* What led to it, in words. */
 struct reasons {
     const char *chosen;
-    const char *refused[ROUTE_NETWORK]; /* for each route that was wished for or ranks higher */
+    const char *refused[ROUTE_NETWORK + 1]; /* for each route that was wished for or ranks higher */
 };
 
 const struct route *route_of_kind(enum route_kind kind);

@@ -5,7 +5,7 @@
  * piece. So two waiting ranks copy on two cores, and a rank that waits alone does it all.
  */
 #include "base/util.h"
-#include "route/link.h"
+#include "route/copy_setup.h"
 #include "transport/transport.h"
 
 #include <errno.h>
@@ -57,17 +57,6 @@ void copy_clear(const struct link *link)
     struct channel *channel = channel_of(link);
     memset(channel, 0, sizeof *channel);
     channel->copying[0] = channel->copying[1] = IDLE;
-}
-
-bool copy_can_reach(const struct link *link, const void *address)
-{
-    int pid = transport.peers[link->peer].pid;
-    char byte;
-    struct iovec local = {&byte, 1}, remote = {(void *)address, 1};
-    /* The buffer is not ours to write yet, but a filter of system calls refuses an empty one too.
-     */
-    return process_vm_readv(pid, &local, 1, &remote, 1, 0) == 1 &&
-           (!link->sends || process_vm_writev(pid, &local, 0, &remote, 0, 0) == 0);
 }
 
 /* The first run of message positions that log positions [from, to) stand for. Acquires
@@ -382,6 +371,11 @@ static bool advance(struct link *link, bool eager)
     return copy->complete;
 }
 
+static bool is_complete(struct link *link)
+{
+    return link->copy.complete;
+}
+
 static bool arrived(struct link *link, int partition)
 {
     return link->copy.complete || link_has_received(link, partition);
@@ -395,7 +389,34 @@ static bool abort_round(struct link *link)
     return atomic_load(&channel->copying[!link->sends]) == IDLE && deferred_piece(link) == IDLE;
 }
 
-const struct route single_copy_route = {"single-copy", true,    start,   send_range,
-                                        advance,       arrived, prepare, abort_round};
-const struct route mapped_route = {"mapped", true,    start,   send_range,
-                                   advance,  arrived, prepare, abort_round};
+const struct route single_copy_route = {
+    .name = "single-copy",
+    .passive = true,
+    .refusal = single_copy_refusal,
+    .propose = copy_propose,
+    .accept = copy_accept,
+    .release = copy_release,
+    .start = start,
+    .send = send_range,
+    .advance = advance,
+    .is_complete = is_complete,
+    .arrived = arrived,
+    .prepare = prepare,
+    .abort = abort_round,
+};
+
+const struct route mapped_route = {
+    .name = "mapped",
+    .passive = true,
+    .refusal = mapped_refusal,
+    .propose = copy_propose,
+    .accept = copy_accept,
+    .release = copy_release,
+    .start = start,
+    .send = send_range,
+    .advance = advance,
+    .is_complete = is_complete,
+    .arrived = arrived,
+    .prepare = prepare,
+    .abort = abort_round,
+};

@@ -68,7 +68,4 @@ struct link *copy_take_refused(void);
 void copy_pack_piece(const struct link *link, struct piece piece, char *bytes);
 void copy_deliver_piece(struct link *link, struct piece piece, const void *bytes);
 
-/* Whether the kernel lets this process copy from or to `address` in the peer. */
-bool copy_can_reach(const struct link *link, const void *address);
-
 #endif

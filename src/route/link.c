@@ -100,6 +100,22 @@ void link_fail(struct link *link, uint64_t last_good, bool here, int error_class
     }
 }
 
+bool link_charge(struct link *link, uint64_t bytes)
+{
+    struct peer *peer = &transport.peers[link->peer];
+    if (peer->staging + bytes > STAGING_PER_PEER)
+        return false;
+    peer->staging += bytes;
+    link->charge = bytes;
+    return true;
+}
+
+void link_refund(struct link *link)
+{
+    transport.peers[link->peer].staging -= link->charge;
+    link->charge = 0;
+}
+
 void link_count_received(struct link *link, uint64_t position, uint64_t length)
 {
     uint64_t unit = link->receive_unit, before = (link->round - 1) * unit;

@@ -9,12 +9,16 @@
 #include "datatype/buffer.h"
 #include "route/copy.h"
 #include "route/network.h"
+#include "route/route.h"
 #include "route/staged.h"
 
 #include <mpi.h>
 #include <stdatomic.h>
 
 enum { CAUSE_SIZE = 200 };
+
+/* The most that a rank sets aside for one peer's messages, outside the users' buffers. */
+#define STAGING_PER_PEER (32 * MIB)
 
 struct failure {
     int error_class;
@@ -45,7 +49,9 @@ struct link {
     int peer;
     uint64_t id, peer_id; /* what messages call the two sides */
 
-    /* Memory that both sides share. The receiver owns it. */
+    const struct route *proposed; /* the route whose set-up this side holds, or NULL */
+
+    /* See channel.h. */
     char *channel;
     struct shm_place channel_place;
     uint64_t charge;   /* against the peer's staging budget */
@@ -58,30 +64,6 @@ struct link {
     atomic_flag failing;
     bool failed_here; /* the peer does not know of the failure unless it is told */
     struct failure failure;
-};
-
-/* A way for bytes to travel. A route that is `passive` needs nothing from a side that is away from
- * the library, so no other thread ever touches its links. */
-struct route {
-    const char *name;
-    bool passive;
-
-    /* Begins link->round. */
-    void (*start)(struct link *link);
-
-    void (*send)(struct link *link, struct range partitions);
-
-    /* Does a bounded amount of work, and returns whether the round is complete. `eager` says that
-     * the receiver is after single partitions. */
-    bool (*advance)(struct link *link, bool eager);
-
-    bool (*arrived)(struct link *link, int partition);
-
-    /* Sender: whether the receiver has started this round. Receiver: makes that known. */
-    bool (*prepare)(struct link *link);
-
-    /* Stops the round. Returns whether nobody touches the buffer any more. */
-    bool (*abort)(struct link *link);
 };
 
 /* Gives the link an id, by which link_find finds it until link_unregister. These three need the
@@ -130,6 +112,11 @@ static inline bool link_failed_here(const struct link *link)
     return atomic_load_explicit(&link->last_good, memory_order_acquire) != UINT64_MAX &&
            link->failed_here;
 }
+
+/* Takes bytes from the peer's STAGING_PER_PEER, and gives them back. Both need the engine's lock.
+ */
+bool link_charge(struct link *link, uint64_t bytes);
+void link_refund(struct link *link);
 
 /* Counts part of the span as received in this round. */
 void link_count_received(struct link *link, uint64_t position, uint64_t length);

@@ -6,7 +6,7 @@
  */
 #include "base/clock.h"
 #include "base/util.h"
-#include "route/link.h"
+#include "route/network_setup.h"
 #include "route/tracing.h"
 #include "transport/transport.h"
 
@@ -542,8 +542,10 @@ static bool abort_round(struct link *link)
     return link->network.operations == 0;
 }
 
-const struct route network_route = {"network", false,   start,   send_range,
-                                    advance,   arrived, prepare, abort_round};
+static bool is_complete(struct link *link)
+{
+    return advance(link, false);
+}
 
 static void free_packets(struct packet **list)
 {
@@ -559,8 +561,9 @@ bool network_in_use(void)
     return links > 0;
 }
 
-void network_release(struct link *link)
+static void release(struct link *link)
 {
+    link_refund(link);
     links -= link->route == &network_route && link->round > 0;
     set_listed(link, false);
     if (link->network.blocked)
@@ -568,6 +571,20 @@ void network_release(struct link *link)
     ranges_free(&link->network.queue);
     free_packets(&link->network.early);
 }
+
+const struct route network_route = {
+    .name = "network",
+    .propose = network_propose,
+    .accept = network_accept,
+    .release = release,
+    .start = start,
+    .send = send_range,
+    .advance = advance,
+    .is_complete = is_complete,
+    .arrived = arrived,
+    .prepare = prepare,
+    .abort = abort_round,
+};
 
 void network_open(void)
 {

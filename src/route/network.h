@@ -59,7 +59,4 @@ bool network_take_failures(void);
 /* Whether any pair takes this route. */
 bool network_in_use(void);
 
-/* Frees what the link holds. It has no operations in flight. */
-void network_release(struct link *link);
-
 #endif

@@ -12,8 +12,9 @@
  * one long copy whenever `watermark` moves.
  */
 #include "base/util.h"
-#include "route/link.h"
+#include "route/channel.h"
 
+#define MESSAGE_MOST (4 * MIB)
 #define STEP (16 * 1024U)     /* bytes between moves of `watermark` */
 #define TINY_MOST 32          /* bytes of a partition that takes longer to mark than to copy */
 #define QUICK_MOST 256        /* bytes of a partition that is copied without a call */
@@ -35,7 +36,8 @@ static _Atomic uint64_t *receiver_round(const struct link *link)
     return (_Atomic uint64_t *)(void *)link->channel;
 }
 
-uint64_t staged_plan(struct link *link)
+/* Lays the channel out, and returns its size. */
+static uint64_t lay_out(struct link *link)
 {
     struct staged *staged = &link->staged;
     uint64_t flags = (uint64_t)link->send_partitions, word = sizeof(uint64_t);
@@ -65,13 +67,42 @@ static char *slot_of(const struct link *link, uint64_t round)
 }
 
 /* A slot is first used in one of the rounds 1 to `slots`, so a stamp of 0 is never current then. */
-void staged_clear(const struct link *link)
+static void clear_channel(const struct link *link)
 {
     atomic_store_explicit(receiver_round(link), 0, memory_order_relaxed);
     for (uint64_t round = 0; round < link->staged.slots; round++) {
         memset(slot_of(link, round), 0, sizeof(uint64_t));
         memset(slot_of(link, round) + link->staged.flags_offset, 0, (size_t)link->send_partitions);
     }
+}
+
+static const char *propose(struct link *link, const struct offer *theirs,
+                           const struct partix_layout *layout, struct plan *plan)
+{
+    (void)theirs, (void)layout;
+    if (link->bytes > MESSAGE_MOST || (uint64_t)link->send_partitions > MESSAGE_MOST)
+        return link->bytes ? "over 4 MiB" : "too many partitions";
+    uint64_t size = lay_out(link);
+    if (!link_charge(link, size))
+        return "the peer's 32 MiB of staging would not hold it";
+    const char *refusal = channel_create(link, size, plan);
+    if (!refusal)
+        clear_channel(link);
+    return refusal;
+}
+
+static bool accept_plan(struct link *link, const struct offer *theirs,
+                        const struct partix_layout *layout, const struct plan *plan)
+{
+    (void)theirs, (void)layout;
+    lay_out(link);
+    return channel_attach(link, plan);
+}
+
+static void release(struct link *link)
+{
+    channel_release(link);
+    link_refund(link);
 }
 
 static uint32_t step_of(const struct staged *staged)
@@ -308,6 +339,11 @@ static bool advance(struct link *link, bool eager)
     return true;
 }
 
+static bool is_complete(struct link *link)
+{
+    return link->sends ? advance(link, false) : link->staged.complete;
+}
+
 static bool prepare(struct link *link)
 {
     return !link->sends || has_credit(link, link->round);
@@ -319,5 +355,17 @@ static bool abort_round(struct link *link)
     return true;
 }
 
-const struct route staged_route = {"staged", true,    start,   send_range,
-                                   advance,  arrived, prepare, abort_round};
+const struct route staged_route = {
+    .name = "staged",
+    .passive = true,
+    .propose = propose,
+    .accept = accept_plan,
+    .release = release,
+    .start = start,
+    .send = send_range,
+    .advance = advance,
+    .is_complete = is_complete,
+    .arrived = arrived,
+    .prepare = prepare,
+    .abort = abort_round,
+};

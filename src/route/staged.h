@@ -37,12 +37,6 @@ struct staged {
 
 extern const struct route staged_route;
 
-/* Lays the channel out, and returns its size. */
-uint64_t staged_plan(struct link *link);
-
-/* The receiver prepares a new channel. */
-void staged_clear(const struct link *link);
-
 /* Sends partition `next`, which is below `quick_end`. */
 static inline void staged_send_quick(struct staged *staged, int partition)
 {

@@ -11,12 +11,7 @@ static bool is_complete(struct partix_request *request)
     const struct flag_state *state = request->flag_state;
     if (state)
         return state->whole >= link->round || state->completed >= link->round;
-    if (!link->route)
-        return false;
-    if (link->reaches_peer)
-        return link->copy.complete;
-    return link->sends || !link->route->passive ? link->route->advance(link, false)
-                                                : link->staged.complete;
+    return link->route && link->route->is_complete(link);
 }
 
 static bool is_marked(const struct partix_request *request, int partition)

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The interface of a route: one way for a pair's bytes to travel between host buffers.
+ *
+ * To add a route, implement struct route, give it a kind and a name in base/settings.[ch], and list
+ * it in choose.c.
+ */
+#ifndef PARTIX_ROUTE_ROUTE_H
+#define PARTIX_ROUTE_ROUTE_H
+
+#include "base/ranges.h"
+#include "base/shm.h"
+
+#include <partix/detail/layout.h>
+
+struct link;
+
+/* What one side tells the other about its buffer in the handshake. */
+struct offer {
+    uint64_t bytes;
+    uint64_t runs;          /* contiguous pieces of the buffer */
+    uint64_t footprint;     /* bytes of the layout that follows the offer; 0 if there is none */
+    char *base, *lowest;    /* addresses in the offering process */
+    struct shm_place place; /* of `lowest`, if the buffer is in shared memory */
+    int32_t partitions;
+    int16_t preferred; /* the enum route_kind that the user asked for */
+    int16_t on_device;
+};
+
+/* The receiver's choice of route, with what the sender needs to set it up. */
+struct plan {
+    int32_t kind;             /* an enum route_kind */
+    uint16_t window;          /* see struct network */
+    uint16_t could_share;     /* the ranks can share memory, and the user allows it */
+    struct shm_place channel; /* see channel.h */
+};
+
+struct route {
+    const char *name;
+
+    /* A passive route needs nothing from a rank that is outside partix, so no other thread ever
+     * touches its links. */
+    bool passive;
+
+    /* ---- Set-up, under the engine's lock. A refusal is text for the route report. ---- */
+
+    /* Why the route cannot serve these buffers, or NULL. With `as_first_choice`, also why another
+     * route would be faster. A route that suits all buffers leaves this NULL. */
+    const char *(*refusal)(const struct link *link, const struct offer *ours,
+                           const struct offer *theirs, bool as_first_choice);
+
+    /* The receiver sets its side up and fills in the plan. Returns a refusal, or NULL. */
+    const char *(*propose)(struct link *link, const struct offer *theirs,
+                           const struct partix_layout *layout, struct plan *plan);
+
+    /* The sender sets its side up. Returns false if it cannot. */
+    bool (*accept)(struct link *link, const struct offer *theirs,
+                   const struct partix_layout *layout, const struct plan *plan);
+
+    /* Frees what propose or accept has set up, also after they failed. */
+    void (*release)(struct link *link);
+
+    /* ---- Rounds, under the request's guard ---- */
+
+    /* Begins link->round. */
+    void (*start)(struct link *link);
+
+    void (*send)(struct link *link, struct range partitions);
+
+    /* Does a bounded amount of work, and returns whether the round is complete. `eager` says that
+     * the receiver is polling single partitions. */
+    bool (*advance)(struct link *link, bool eager);
+
+    /* Whether the round is known to be complete. It copies nothing into the user's buffer. */
+    bool (*is_complete)(struct link *link);
+
+    bool (*arrived)(struct link *link, int partition);
+
+    /* For Pbuf_prepare. The sender learns whether the receiver has started this round, and the
+     * receiver makes that known. */
+    bool (*prepare)(struct link *link);
+
+    /* Stops a failed round. Returns whether neither rank touches the buffer any more. */
+    bool (*abort)(struct link *link);
+};
+
+#endif
