@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Marking and polling partitions from the host. */
 #include "api/report.h"
+#include "request/direct_setup.h"
 
 #include <partix.h>
 
@@ -139,7 +140,7 @@ static int prepare(const char *call, int count, MPIX_Request requests[])
             return refuse_message(call, requests[i]);
     }
     if (code == MPI_SUCCESS)
-        request_settle_routes(count, requests);
+        direct_setup_settle(count, requests);
     /* Receives first, or two ranks could each wait for the other's notice. */
     for (int sends = 0; sends < 2; sends++) {
         for (int i = 0; i < count && code == MPI_SUCCESS; i++) {

@@ -3,8 +3,8 @@
 #ifndef PARTIX_API_REPORT_H
 #define PARTIX_API_REPORT_H
 
-#include "api/runtime.h"
 #include "base/error.h"
+#include "base/running.h"
 #include "base/util.h"
 #include "comm/mpi_progress.h"
 #include "progress/thread.h"

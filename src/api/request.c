@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Creating, starting and freeing requests. */
 #include "api/report.h"
+#include "datatype/commit.h"
 #include "datatype/datatype.h"
 #include "transport/transport.h"
 
@@ -63,7 +64,7 @@ static int flatten(const struct init_call *call, struct request_spec *spec)
     if (call->count < 0 || __builtin_mul_overflow(call->count, spec->partitions, &elements))
         return error_code(MPI_ERR_COUNT, call->name, "count %lld %s", (long long)call->count,
                           call->count < 0 ? "is negative" : "overflows the size of the message");
-    if (call->datatype != MPI_DATATYPE_NULL && !runtime_type_is_committed(call->datatype))
+    if (call->datatype != MPI_DATATYPE_NULL && !datatype_is_committed(call->datatype))
         return error_code(MPI_ERR_TYPE, call->name, "the datatype is not committed");
     const char *cause;
     int error_class = datatype_flatten(call->datatype, (uint64_t)elements, &spec->layout, &cause);

@@ -8,10 +8,12 @@
 #include "base/util.h"
 #include "comm/mpi_progress.h"
 #include "comm/world.h"
+#include "datatype/commit.h"
 #include "gpu/worker.h"
 #include "progress/engine.h"
 #include "progress/liveness.h"
 #include "progress/thread.h"
+#include "request/direct_setup.h"
 #include "trace/diagnostics.h"
 #include "trace/trace.h"
 #include "transport/transport.h"
@@ -26,13 +28,7 @@
 
 enum { MOST_WARNINGS = 16 };
 
-static MPI_Comm world = MPI_COMM_NULL, alone = MPI_COMM_NULL;
-static atomic_bool running;
-
-bool runtime_running(void)
-{
-    return running;
-}
+static MPI_Comm world = MPI_COMM_NULL;
 
 /* Collective. If any rank has a cause, all get that of the lowest one. */
 static bool all_fine(char *cause)
@@ -84,7 +80,7 @@ static void warn_of_misspellings(void)
  * requests, which must then touch neither. */
 static void stop_in_child(void)
 {
-    running = false;
+    runtime_is_running = false;
 }
 
 static bool open_all(struct rank_place places[], char *cause)
@@ -104,7 +100,7 @@ static bool open_all(struct rank_place places[], char *cause)
 
     struct placement placement = placement_choose(world, places);
     gpu_worker_open(&engine_lock, &placement.cpus);
-    int error = progress_start(&placement);
+    int error = progress_start(&placement, direct_setup_delegate);
     if (error)
         (void)snprintf(cause, CAUSE_SIZE, "cannot start the progress thread: %s", strerror(error));
     error = watchdog_start(&placement.cpus);
@@ -132,9 +128,8 @@ int runtime_start(const char *call, int so_far, bool with_mpi_init)
     bool opened = all_fine(cause) && open_all(places, cause);
     free(places);
     if (opened) {
-        PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &alone);
-        PMPI_Comm_set_errhandler(alone, MPI_ERRORS_RETURN);
-        running = true;
+        datatype_check_open();
+        runtime_is_running = true;
         pthread_atfork(NULL, NULL, stop_in_child);
         return MPI_SUCCESS;
     }
@@ -146,17 +141,9 @@ int runtime_start(const char *call, int so_far, bool with_mpi_init)
     return error_code(MPI_ERR_OTHER, call, "partix did not start: %s", cause);
 }
 
-/* MPI has no query for this, but packing nothing fails just when the type is not committed. */
-bool runtime_type_is_committed(MPI_Datatype type)
-{
-    char byte = 0;
-    int position = 0;
-    return PMPI_Pack(&byte, 0, type, &byte, 0, &position, alone) == MPI_SUCCESS;
-}
-
 void runtime_stop(void)
 {
-    if (!running)
+    if (!runtime_is_running)
         return;
     lock_take(&engine_lock);
     liveness_leave();
@@ -169,7 +156,7 @@ void runtime_stop(void)
         PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
         progress_pause();
     }
-    running = false;
+    runtime_is_running = false;
     watchdog_stop();
     progress_stop();
     gpu_worker_close();
@@ -178,7 +165,7 @@ void runtime_stop(void)
     trace_write();
     trace_close();
     mpi_progress_close();
-    PMPI_Comm_free(&alone);
+    datatype_check_close();
     transport_close();
     network_close();
     shm_trim();

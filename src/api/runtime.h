@@ -3,17 +3,12 @@
 #ifndef PARTIX_API_RUNTIME_H
 #define PARTIX_API_RUNTIME_H
 
-#include <mpi.h>
-#include <stdbool.h>
+#include "base/running.h"
 
 /* Both are collective over MPI_COMM_WORLD. runtime_start returns an MPI error code that names
  * `call`, and fails on all ranks or on none: also if any has an error code in `so_far`. Neither
  * calls an error handler. */
 int runtime_start(const char *call, int so_far, bool with_mpi_init);
 void runtime_stop(void);
-
-bool runtime_running(void);
-
-bool runtime_type_is_committed(MPI_Datatype type);
 
 #endif

@@ -7,6 +7,7 @@ sources += files(
   'mpi_library.c',
   'ranges.c',
   'reserve.c',
+  'running.c',
   'segment.c',
   'settings.c',
   'shm.c',

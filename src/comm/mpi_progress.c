@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "comm/mpi_progress.h"
 
-#include "api/runtime.h"
 #include "base/lock.h"
+#include "base/running.h"
 
 FAST_THREAD_LOCAL struct mpi_progress_pace mpi_progress_pace;
 

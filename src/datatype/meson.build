@@ -1,5 +1,6 @@
 sources += files(
   'buffer.c',
+  'commit.c',
   'contents.c',
   'datatype.c',
   'shape.c',

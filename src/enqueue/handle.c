@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "enqueue/helper.h"
+#include "request/request.h"
 
 static struct message *own(const struct partix_request *request)
 {
@@ -99,8 +100,7 @@ static const struct request_ops message_ops = {.obstacle = obstacle,
 
 struct partix_request *handle_of(struct message *message)
 {
-    message->base.kind = REQUEST_MESSAGE;
-    message->base.ops = &message_ops;
+    request_set_kind(&message->base, REQUEST_MESSAGE, &message_ops);
     atomic_store_explicit(&message->base.active, true, memory_order_relaxed);
     return &message->base;
 }

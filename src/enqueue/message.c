@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "enqueue/message.h"
 
-#include "api/runtime.h"
 #include "base/error.h"
 #include "base/util.h"
+#include "datatype/commit.h"
 #include "datatype/datatype.h"
 
 #include <limits.h>
@@ -122,7 +122,7 @@ static int check_spec(const struct message_spec *spec)
         return error_code(MPI_ERR_COMM, spec->call, "the communicator is MPI_COMM_NULL");
     if (spec->count < 0)
         return error_code(MPI_ERR_COUNT, spec->call, "count %d is negative", spec->count);
-    if (spec->datatype == MPI_DATATYPE_NULL || !runtime_type_is_committed(spec->datatype))
+    if (spec->datatype == MPI_DATATYPE_NULL || !datatype_is_committed(spec->datatype))
         return error_code(MPI_ERR_TYPE, spec->call, "the datatype is null or not committed");
     return check_envelope(spec);
 }

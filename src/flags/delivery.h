@@ -14,4 +14,15 @@ bool delivery_conclude(struct flag_state *state);
 /* Tells the device and the direct route of the round, and submits new chores. */
 void delivery_submit(struct flag_state *state);
 
+/* Whether kernels have reported that they have copied all of a round. */
+bool delivery_reported(const struct partix_copy_status *status, uint64_t round);
+
+/* Clears a kernel's request for help, unless it has changed since `asked` was read. This comes
+ * before the catch-up kernel, so that a mark which that kernel misses asks again. */
+void delivery_clear_help(uint64_t *help, uint64_t asked);
+
+/* Orders a catch-up kernel: the library's kernel that copies what the user's kernels have left.
+ * With `publish`, it also tells the host which partitions are in the receive buffer. */
+void delivery_catch_up(struct flag_state *state, bool publish);
+
 #endif

@@ -1,88 +1,33 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "flags/relay.h"
-
+/* The path on which the engine relays between the flags and the pair's route. A buffer in device
+ * memory goes by way of its staging buffer in host memory. */
+#include "flags/delivery.h"
+#include "flags/path.h"
+#include "flags/scan.h"
 #include "pair/pairing.h"
 
-#include <partix/config.h>
+/* A waiting host has this many staged bytes copied to the device before the rest has come. */
+#define CATCH_UP_WORTH (256 * KIB)
 
-#define SCAN_WINDOW 2048 /* flags that one poll reads beyond the first that is not set */
-
-static void fail_for_misuse(struct flag_state *state, uint64_t misuse)
+static void begin(struct flag_state *state, uint64_t started)
 {
-    static const char *const causes[] = {
-        [PARTIX_MARK_ON_RECEIVE] = "Pready was called on a receive",
-        [PARTIX_POLL_ON_SEND] = "Parrived was called on a send",
-        [PARTIX_OUT_OF_RANGE] = "the partition is out of range",
-        [PARTIX_BAD_ARGUMENT] =
-            "an argument is invalid: a range, a list or a count of contributors",
-        [PARTIX_INACTIVE] = "the request is inactive",
-        [PARTIX_MARKED_TWICE] = "the partition is marked twice in a round",
-        [PARTIX_STARTED_TWICE] = "the request is started while it is active",
-        [PARTIX_WRONG_ABI] =
-            ("the call was compiled with the headers of another version of partix; "
-             "recompile it with those of " PARTIX_VERSION)};
-    enum partix_misuse cause = (enum partix_misuse)(misuse % 256);
-    /* Acquires [finished] and [started]. */
-    uint64_t finished = partix_acquire(&state->control->finished);
-    uint64_t started = partix_acquire(&state->control->started);
-    link_fail(&state->request->link, started - (started > finished), true, partix_result(cause),
-              "misuse of a Prequest (partition or argument %d): %s", (int)(uint32_t)(misuse >> 8),
-              cause >= PARTIX_MARK_ON_RECEIVE && cause <= PARTIX_WRONG_ABI ? causes[cause]
-                                                                           : "unknown");
+    (void)started;
+    pair_begin_round(state->request);
+    state->staged_parts = state->landed_parts = state->caught_up_parts = state->shown_parts = 0;
 }
 
-/* Acquires [misuse]. */
-bool relay_failed(struct flag_state *state)
+static bool busy(const struct flag_state *state)
 {
-    uint64_t misuse = partix_acquire(&state->control->misuse);
-    if (UNLIKELY(misuse) && !link_failed(&state->request->link))
-        fail_for_misuse(state, misuse);
-    return link_failed(&state->request->link);
+    return state->completed < state->request->link.round;
 }
 
-static bool is_seen(const struct flag_state *state, int partition)
+static void send_marked(struct flag_state *state, struct range partitions, bool on_device)
 {
-    return state->seen[partition] >= state->request->link.round * (uint64_t)state->split;
-}
-
-/* Hands on the run of neighbouring marks that take_mark has gathered. */
-static void flush_marks(struct flag_state *state)
-{
-    struct range run = state->run;
-    if (!run.count)
-        return;
-    state->run.count = 0;
-    state->handed_on = state->request->link.round;
-    struct range parts = {run.first * state->split, run.count * state->split};
-    if (flags_is_direct(state, state->request->link.round))
-        device_add(state->device, run);
-    else if (state->run_on_device)
+    struct range parts = {partitions.first * state->split, partitions.count * state->split};
+    if (on_device)
         device_add(state->device, parts);
     else
         pair_send(state->request, parts);
-}
-
-/* Adds a partition to the run if it is marked. Acquires [mark]. */
-static bool take_mark(struct flag_state *state, int partition)
-{
-    uint64_t round = state->request->link.round, flag = partix_acquire(&state->flags[partition]);
-    if (flag / 4 != round || relay_failed(state))
-        return false;
-    state->seen[partition] = round * (uint64_t)state->split;
-    if (UNLIKELY(state->request->link.track))
-        track_step(state->request->link.track, EVENT_READY, round, (struct range){partition, 1});
-    if (flag % 4 == PARTIX_BY_CPU)
-        state->cpu_marked = round;
-    if (flags_is_direct(state, round))
-        state->landed[partition] = round;
-    bool on_device = flags_uses_staging(state) && flag % 4 != PARTIX_READY;
-    if (partition != state->run.first + state->run.count || on_device != state->run_on_device)
-        flush_marks(state);
-    if (!state->run.count)
-        state->run.first = partition;
-    state->run.count++;
-    state->run_on_device = on_device;
-    return true;
 }
 
 /* Hands on the parts of a partition that have arrived, in order. Returns whether any had. */
@@ -110,42 +55,17 @@ static bool take_arrival(struct flag_state *state, int partition)
     return true;
 }
 
-/* Partitions that come in order cost one look each. The others are found by a roving window. */
-static bool scan(struct flag_state *state, bool (*take)(struct flag_state *, int))
+static bool poll_route(struct flag_state *state)
 {
-    int count = state->request->partitions;
-    bool found = false;
-    for (; state->low < count; state->low++) {
-        if (!is_seen(state, state->low))
-            found |= take(state, state->low);
-        if (!is_seen(state, state->low))
-            break;
-    }
-    for (int looks = 0; looks < count - state->low - 1 && looks < SCAN_WINDOW; looks++) {
-        if (++state->scan_cursor >= count || state->scan_cursor <= state->low)
-            state->scan_cursor = state->low + 1;
-        if (!is_seen(state, state->scan_cursor))
-            found |= take(state, state->scan_cursor);
-    }
-    return found;
-}
-
-bool relay_poll_marks(struct flag_state *state)
-{
-    bool found = scan(state, take_mark);
-    flush_marks(state);
-    return found;
-}
-
-bool relay_poll(struct flag_state *state)
-{
+    if (!busy(state))
+        return false;
     struct partix_request *request = state->request;
     bool sends = request->link.sends;
-    bool worked = sends && relay_poll_marks(state);
+    bool worked = sends && scan_marks(state);
     uint64_t pieces = request->link.pieces;
     bool complete = pair_advance(request, true);
     if (!sends)
-        worked = scan(state, take_arrival);
+        worked = scan_partitions(state, take_arrival);
     if (!complete)
         return worked || request->link.pieces != pieces;
     state->completed = request->link.round;
@@ -154,14 +74,91 @@ bool relay_poll(struct flag_state *state)
     return true;
 }
 
-void relay_host_marks(struct flag_state *state, struct range partitions)
+static bool prepared(struct flag_state *state)
 {
-    for (int partition = partitions.first; partition < partitions.first + partitions.count;
-         partition++) {
-        if (!is_seen(state, partition)) {
-            partix_store(&state->flags[partition], state->request->link.round * 4 + PARTIX_BY_CPU);
-            take_mark(state, partition);
-        }
-    }
-    flush_marks(state);
+    return pair_prepare(state->request);
 }
+
+/* Whether kernels, and not the copy engine, move arrivals from staging to the receive buffer. */
+static bool kernels_deliver(const struct flag_state *state)
+{
+    return state->staged && !state->request->link.sends && flags_has_kernels(state);
+}
+
+static bool is_whole(const struct flag_state *state)
+{
+    const struct link *link = &state->request->link;
+    if (kernels_deliver(state))
+        return delivery_reported(&state->control->copy_status, link->round);
+    if (flags_uses_staging(state) && !link->sends)
+        return state->landed_parts == (uint64_t)link->receive_partitions;
+    return state->completed == link->round;
+}
+
+/* The user's kernels copy only the partitions that they poll. The rest is due when a kernel asks
+ * for help, when the host polls a partition, or when the host waits for the round. Acquires [help].
+ */
+static void catch_up(struct flag_state *state)
+{
+    if (!kernels_deliver(state) || device_catching_up(state->device))
+        return;
+    uint64_t round = state->request->link.round, *help = &state->control->copy_status.help[0];
+    bool asked = partix_acquire(help) == round;
+    int polled = atomic_load_explicit(&state->polled, memory_order_relaxed);
+    bool publish = polled && (state->staged_parts > state->shown_parts ||
+                              state->flags[polled - 1] / 4 == round);
+    uint64_t fresh =
+        (state->staged_parts - state->caught_up_parts) * state->device->image.staging.unit;
+    bool awaited =
+        state->wanted >= round &&
+        (fresh >= CATCH_UP_WORTH || (state->completed == round && state->caught_up < round));
+    if (!asked && !publish && !awaited)
+        return;
+    if (asked)
+        delivery_clear_help(help, round);
+    if (state->completed == round)
+        state->caught_up = round;
+    state->caught_up_parts = state->staged_parts;
+    if (publish)
+        state->shown_parts = state->staged_parts;
+    delivery_catch_up(state, publish);
+}
+
+static void announce(struct flag_state *state)
+{
+    state->device->direct = false;
+}
+
+/* The peer's kernels have no access to the buffer on this path. */
+static void stop(struct flag_state *state)
+{
+    (void)state;
+}
+
+static void add_status(struct flag_state *state, bool again, struct round_status *status)
+{
+    (void)again;
+    status->marks_known = true;
+    status->gpu_copying = state->staged && device_copying(state->device);
+    status->gpu_copies = state->staged ? state->device->copies_seen : 0;
+}
+
+static bool is_marked(const struct flag_state *state, int partition)
+{
+    return partix_load(&state->flags[partition]) / 4 >= state->request->link.round;
+}
+
+const struct flag_path relay_path = {
+    .route_name = pair_route_name,
+    .begin = begin,
+    .poll = poll_route,
+    .busy = busy,
+    .send = send_marked,
+    .prepared = prepared,
+    .is_whole = is_whole,
+    .catch_up = catch_up,
+    .announce = announce,
+    .stop = stop,
+    .add_status = add_status,
+    .is_marked = is_marked,
+};

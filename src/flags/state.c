@@ -2,7 +2,9 @@
 #include "flags/state.h"
 
 #include "flags/delivery.h"
-#include "flags/relay.h"
+#include "flags/misuse.h"
+#include "flags/path.h"
+#include "flags/scan.h"
 #include "pair/pairing.h"
 
 #include <stdlib.h>
@@ -117,8 +119,7 @@ bool flags_may_have_failed(const struct flag_state *state)
 /* Kernels and streams are released only when the buffer is theirs again. */
 static bool stop(struct flag_state *state)
 {
-    if (state->device && flags_is_direct(state, state->request->link.round) && !state->closed)
-        state->closed = state->device->wants_close = true;
+    flags_path(state)->stop(state);
     if (state->stopped || !pair_abort(state->request) ||
         (state->device && device_copying(state->device)))
         return false;
@@ -145,20 +146,12 @@ static void begin_round(struct flag_state *state, uint64_t started)
 {
     struct link *link = &state->request->link;
     link->network.device = state->staged ? device_for_ucx(state->device) : NULL;
-    if (flags_is_direct(state, link->round + 1)) {
-        link->round = started;
-        if (UNLIKELY(link->track))
-            track_begin(link->track, started, true);
-    } else {
-        pair_begin_round(state->request);
-    }
+    flags_path_of(state, link->round + 1)->begin(state, started);
     if (state->staged && flags_has_kernels(state) &&
         UNLIKELY(started > partix_job_last_round(&state->device->image.staging)))
         link_fail(link, started - 1, true, MPI_ERR_OTHER,
                   "the request has used up the rounds that the GPU can count; create it anew");
     state->low = 0;
-    state->shown_parts = 0;
-    state->staged_parts = state->landed_parts = state->caught_up_parts = state->help_since = 0;
 }
 
 static bool follow(struct flag_state *state)
@@ -168,15 +161,12 @@ static bool follow(struct flag_state *state)
     for (;; worked = true) {
         /* Acquires [started]. */
         uint64_t started = partix_acquire(&state->control->started);
-        bool direct = flags_is_direct(state, link->round);
-        if (relay_failed(state))
+        const struct flag_path *path = flags_path(state);
+        if (flags_failed(state))
             return worked;
-        if (!direct && state->completed < link->round)
-            worked |= relay_poll(state);
-        else if (direct && link->sends && link->round == state->direct.first_round)
-            worked |= relay_poll_marks(state); /* of kernels that began before the move */
+        worked |= path->poll(state);
         publish_outcome(state);
-        if (started == link->round || (!direct && state->completed < link->round))
+        if (started == link->round || path->busy(state))
             return worked;
         begin_round(state, started);
     }
@@ -213,7 +203,7 @@ bool flags_idle(const struct flag_state *state)
         return true;
     /* Acquires [started]. */
     return !flags_active(state) && round == partix_acquire(&state->control->started) &&
-           (state->completed == round || flags_is_direct(state, round));
+           !flags_path(state)->busy(state);
 }
 
 /* ---- The host's calls ---- */
@@ -264,20 +254,14 @@ bool flags_set_mark(struct flag_state *state, int partition, bool marked)
 
 void flags_send(struct flag_state *state, struct range partitions)
 {
-    relay_host_marks(state, partitions);
+    scan_host_marks(state, partitions);
     if (state->device)
         delivery_submit(state);
 }
 
-/* Acquires [grant]. */
 bool flags_prepared(struct flag_state *state)
 {
-    const struct link *link = &state->request->link;
-    if (!flags_in_round(state))
-        return !flags_active(state);
-    if (flags_is_direct(state, link->round))
-        return partix_acquire(&flags_copy_status(state)->granted) >= link->round;
-    return pair_prepare(state->request);
+    return flags_in_round(state) ? flags_path(state)->prepared(state) : !flags_active(state);
 }
 
 /* Acquires [started], [finished], [arrival] and [whole]. */

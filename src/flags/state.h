@@ -4,6 +4,7 @@
 #ifndef PARTIX_FLAGS_STATE_H
 #define PARTIX_FLAGS_STATE_H
 
+#include "base/task.h"
 #include "gpu/direct.h"
 
 /* Counts the graphs that hold a request's operations. It lasts until they and the request are gone.
@@ -44,8 +45,8 @@ struct flag_state {
     uint64_t help_since;
     struct direct direct;
     struct graph_count *graphs;
-    bool watched, closed;
-    LIST_ENTRY(flag_state) entry;
+    bool closed;
+    struct task task; /* by which the engine polls it */
 };
 
 /* Takes over `device`, also on failure. */
@@ -104,11 +105,6 @@ void flags_consider_direct(struct flag_state *state);
 bool flags_set_mark(struct flag_state *state, int partition, bool marked);
 void flags_send(struct flag_state *state, struct range partitions);
 
-static inline bool flags_is_direct(const struct flag_state *state, uint64_t round)
-{
-    return state->direct.first_round && round >= state->direct.first_round;
-}
-
 /* Whether the user has a Prequest for kernels. Without one, a view serves the direct route only. */
 static inline bool flags_has_kernels(const struct flag_state *state)
 {
@@ -118,12 +114,6 @@ static inline bool flags_has_kernels(const struct flag_state *state)
 static inline bool flags_uses_staging(const struct flag_state *state)
 {
     return state->staged && !state->request->link.network.device;
-}
-
-static inline struct partix_copy_status *flags_copy_status(const struct flag_state *state)
-{
-    return flags_is_direct(state, state->request->link.round) ? state->control->direct.copy_status
-                                                              : &state->control->copy_status;
 }
 
 #endif

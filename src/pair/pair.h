@@ -6,26 +6,30 @@
 #include "base/lock.h"
 #include "comm/comm.h"
 #include "pair/kind.h"
+#include "pair/rounds.h"
 #include "route/link.h"
 
 /* What an init matches on. The ranks are those of the sender. */
 struct match_key {
     struct comm_id comm;
-    int32_t source, world_source, tag, unused;
+    int32_t source, world_source, tag;
+    int32_t context; /* 0 for the user's pairs; others keep the parts of composite requests apart */
 };
 
 /* Where a side's buffer is. The last is device memory that has a Prequest. */
 enum buffer_kind { BUFFER_ON_HOST, BUFFER_ON_DEVICE, BUFFER_FOR_KERNELS };
 
-/* Every kind of request has `kind`, `ops`, `active`, `listed` and `comm`. The other members are a
- * pair's. Other kinds leave them zero, so that a mark fails its first check there. */
+/* Every kind of request has `kind`, `ops`, `rounds`, `active`, `listed` and `comm`. The other
+ * members are a pair's. Other kinds leave them zero, so that a mark fails its first check there. */
 struct partix_request {
     /* The lock to hold while using the request. It is the engine's as long as the progress thread
      * has business with it. After that it is `own_lock`, or none if MPI allows one thread only. */
     _Atomic(struct lock *) guard;
 
-    /* With a trigger, the trigger's board says which round is active, in place of `active`. */
-    _Atomic(struct flag_state *) flag_state;
+    /* It changes from host_rounds to flag_rounds when the request gets flag arrays. */
+    _Atomic(const struct round_ops *) rounds;
+
+    /* For host rounds. With flag arrays, the control block says which round is active. */
     atomic_bool active;
     uint8_t kind; /* an enum request_kind */
     bool listed;  /* while a call checks its array */
@@ -43,6 +47,7 @@ struct partix_request {
     int report_cursor, reported;
 
     const struct request_ops *ops;
+    _Atomic(struct flag_state *) flag_state; /* NULL for host rounds */
     struct comm *comm;
     MPI_Status status;
     struct partix_layout *layout; /* NULL if the buffer is contiguous */
@@ -55,6 +60,7 @@ struct partix_request {
     uint64_t last_good_sent;   /* in a FAIL; as the link's before there was one */
     enum buffer_kind buffer, peer_buffer; /* the peer's as it was when the pair was linked */
     bool offered, freed, close_sent, peer_closed;
+    bool is_part;   /* of a composite request, so it stays under the engine's lock */
     bool last_send; /* MPI_Finalize found this round fully marked */
 };
 

@@ -88,6 +88,15 @@ void pairing_report(struct partix_request *request)
     }
 }
 
+void pairing_fail_at_finalize(struct partix_request *request, uint64_t last_good)
+{
+    struct link *link = &request->link;
+    link_fail(link, last_good, !request->last_send, MPI_ERR_OTHER,
+              "MPI_Finalize was called %s round %" PRIu64,
+              last_good < link->round ? "during" : "after", link->round);
+    pairing_report(request);
+}
+
 static void note_handshake(struct partix_request *request, const struct handshake *handshake)
 {
     const struct link *link = &request->link;

@@ -61,6 +61,9 @@ struct partix_request *pairing_read(struct control_message *message);
 /* Tells the peer of a failure that began here, once that is possible. */
 void pairing_report(struct partix_request *request);
 
+/* Fails the rounds after `last_good`, because this rank has called MPI_Finalize. */
+void pairing_fail_at_finalize(struct partix_request *request, uint64_t last_good);
+
 /* Gives up a freed request's side. Returns whether the peer has no more use for any of it. */
 bool pairing_close(struct partix_request *request);
 
@@ -107,6 +110,17 @@ static inline bool pair_prepare(struct partix_request *request)
 {
     struct link *link = &request->link;
     return link->route ? link->route->prepare(link) : request->no_peer || !link->sends;
+}
+
+/* Whether the request has a peer, and has not failed. */
+static inline bool pair_can_progress(const struct partix_request *request)
+{
+    return !request->no_peer && !link_failed(&request->link);
+}
+
+static inline const char *pair_route_name(const struct partix_request *request)
+{
+    return request->link.route ? request->link.route->name : "none";
 }
 
 /* For a failed request: whether nobody touches its buffer any more. */

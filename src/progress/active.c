@@ -4,81 +4,81 @@
 #include "base/clock.h"
 #include "base/util.h"
 
-#define FEW 256
-#define REST 4           /* after a pass over many, in lengths of that pass */
-#define REST_EACH_NS 400 /* at most, since a pass may have copied data or lost its core */
+#include <stddef.h>
 
-static LIST_HEAD(, flag_state) watched;
-static uint64_t count, with_device, additions, next_pass;
+/* With more tasks than this, there is a pause after each scan. Otherwise every call and control
+ * message would scan them all. */
+#define FEW_TASKS 256
+#define PAUSE_PER_SCAN 4      /* the pause, as a multiple of the scan's time */
+#define PAUSE_PER_TASK_NS 400 /* its limit, since a scan may have copied data or lost its core */
 
-void active_add(struct flag_state *state)
+static LIST_HEAD(, task) tasks;
+static uint64_t count, needing_thread, additions, next_scan;
+
+void active_add(struct task *task)
 {
     additions++;
-    if (!state->watched) {
-        state->watched = true;
+    if (!task->listed) {
+        task->listed = true;
         count++;
-        with_device += state->device != NULL;
-        LIST_INSERT_HEAD(&watched, state, entry);
+        needing_thread += task->needs_thread;
+        LIST_INSERT_HEAD(&tasks, task, entry);
     }
 }
 
-void active_remove(struct flag_state *state)
+void active_remove(struct task *task)
 {
-    if (state->watched) {
-        state->watched = false;
+    if (task->listed) {
+        task->listed = false;
         count--;
-        with_device -= state->device != NULL;
-        LIST_REMOVE(state, entry);
+        needing_thread -= task->needs_thread;
+        LIST_REMOVE(task, entry);
     }
 }
 
-static bool poll_all(void (*settle)(struct partix_request *))
+static bool poll_all(void)
 {
     bool worked = false;
-    for (struct flag_state *state = LIST_FIRST(&watched), *next; state; state = next) {
-        next = LIST_NEXT(state, entry);
-        worked |= flags_poll(state);
-        if (flags_idle(state))
-            active_remove(state);
-        settle(state->request);
+    for (struct task *task = LIST_FIRST(&tasks), *next; task; task = next) {
+        next = LIST_NEXT(task, entry);
+        worked |= task->ops->poll(task);
     }
     return worked;
 }
 
 bool active_many(void)
 {
-    return count > FEW;
+    return count > FEW_TASKS;
 }
 
-/* Without the rest, each call and each letter would cost a pass. */
-bool active_poll(void (*settle)(struct partix_request *))
+bool active_poll(void)
 {
     if (!active_many())
-        return poll_all(settle);
+        return poll_all();
     uint64_t begin = clock_ns();
-    if (begin < next_pass)
+    if (begin < next_scan)
         return false;
-    bool worked = poll_all(settle);
+    bool worked = poll_all();
     uint64_t end = clock_ns();
-    next_pass = end + min_u64(REST * (end - begin), count * REST_EACH_NS);
+    next_scan = end + min_u64(PAUSE_PER_SCAN * (end - begin), count * PAUSE_PER_TASK_NS);
     return worked;
 }
 
 bool active_any(void)
 {
-    return !LIST_EMPTY(&watched);
+    return !LIST_EMPTY(&tasks);
 }
 
 bool active_needs_thread(void)
 {
-    return with_device > 0;
+    return needing_thread > 0;
 }
 
 bool active_on_gpu(void)
 {
-    const struct flag_state *state;
-    LIST_FOREACH (state, &watched, entry) {
-        if (flags_on_gpu(state))
+    const struct task *task;
+    LIST_FOREACH (task, &tasks, entry) {
+        if (task->ops->on_gpu(task))
             return true;
     }
     return false;
@@ -87,4 +87,10 @@ bool active_on_gpu(void)
 uint64_t active_additions(void)
 {
     return additions;
+}
+
+void active_close(void)
+{
+    while (!LIST_EMPTY(&tasks))
+        active_remove(LIST_FIRST(&tasks));
 }

@@ -1,29 +1,34 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The triggers that need polling. Every call needs the engine's lock. */
+/* The active list: the tasks that need polling. Every call needs the engine's lock. */
 #ifndef PARTIX_PROGRESS_ACTIVE_H
 #define PARTIX_PROGRESS_ACTIVE_H
 
-#include "flags/state.h"
+#include "base/task.h"
 
-/* It stays until it is idle. */
-void active_add(struct flag_state *state);
-void active_remove(struct flag_state *state);
+#include <stdint.h>
 
-/* Polls each, and calls `settle` on its request, which may destroy it. */
-bool active_poll(void (*settle)(struct partix_request *));
+/* Either does nothing if the task is there already, or is not there. */
+void active_add(struct task *task);
+void active_remove(struct task *task);
 
-/* Whether there are so many that active_poll skips most of its turns. */
+/* Polls each task, and returns whether anything happened. */
+bool active_poll(void);
+
+/* Whether there are so many tasks that most calls of active_poll return at once. */
 bool active_many(void);
 
 bool active_any(void);
 
-/* Whether some have flags or receipts that a GPU writes, so that no caller will do the polling. */
+/* Whether any task needs the progress thread. */
 bool active_needs_thread(void);
 
-/* Whether a kernel may be waiting for one of them. */
+/* Whether a kernel may be waiting for any task. */
 bool active_on_gpu(void);
 
-/* Grows with each active_add. */
+/* The number of calls of active_add so far. */
 uint64_t active_additions(void);
+
+/* Empties the list, when partix stops. */
+void active_close(void);
 
 #endif

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "progress/engine.h"
 
+#include "flags/state.h"
 #include "pair/forward.h"
 #include "pair/match.h"
 #include "pair/pairing.h"
@@ -28,7 +29,7 @@ static void destroy(struct link *link, void *unused)
     route_release(link);
     link_unregister(link);
     if (request->flag_state) {
-        active_remove(request->flag_state);
+        active_remove(&request->flag_state->task);
         flags_destroy(request->flag_state);
     }
     track_close(link->track);
@@ -49,50 +50,97 @@ void engine_update(struct partix_request *request)
     if (request->freed) {
         if ((!request->flag_state || flags_idle(request->flag_state)) && pairing_close(request))
             destroy(&request->link, NULL);
-    } else if (!request->flag_state && (request->no_peer || (route && route->passive)) &&
-               request->guard == &engine_lock) {
+    } else if (!request->flag_state && !request->is_part &&
+               (request->no_peer || (route && route->passive)) && request->guard == &engine_lock) {
         /* Hands the request over to its callers. Releases [guard]. */
         atomic_store_explicit(&request->guard, keeps_guards ? &request->own_lock : NULL,
                               memory_order_release);
     }
 }
 
-static struct partix_request *read_for_gpu(struct control_message *message, uint64_t kind)
+static bool poll_flags(struct task *task)
 {
-    struct partix_request *request = kind == CONTROL_GPU_CLOSED ? NULL : pairing_addressee(message);
+    struct flag_state *state = CONTAINER_OF(task, struct flag_state, task);
+    bool worked = flags_poll(state);
+    if (flags_idle(state))
+        active_remove(task);
+    engine_update(state->request);
+    return worked;
+}
+
+static bool flags_task_on_gpu(const struct task *task)
+{
+    return flags_on_gpu(CONTAINER_OF(task, const struct flag_state, task));
+}
+
+void engine_watch_flags(struct flag_state *state)
+{
+    static const struct task_ops ops = {poll_flags, flags_task_on_gpu};
+    state->task.ops = &ops;
+    state->task.needs_thread = state->device != NULL;
+    active_add(&state->task);
+}
+
+/* A handler takes its message over, and returns the request that it was for, if any. */
+
+static struct partix_request *on_handshake(struct control_message *message)
+{
+    transport.peers[message->peer].talked = true;
+    return pairing_read(message);
+}
+
+static struct partix_request *on_piece(struct control_message *message)
+{
+    forward_read(message);
+    struct partix_request *request = pairing_addressee(message);
+    reserve_free(message);
+    return request;
+}
+
+static struct partix_request *on_watchdog(struct control_message *message)
+{
+    TAILQ_INSERT_TAIL(&watchdog_messages, message, entry);
+    return NULL;
+}
+
+static struct partix_request *on_ping(struct control_message *message)
+{
+    liveness_read(message);
+    reserve_free(message);
+    return NULL;
+}
+
+static struct partix_request *on_direct(struct control_message *message)
+{
+    struct partix_request *request = pairing_addressee(message);
     if (request) {
         direct_read(&request->flag_state->direct, message);
         flags_poll(request->flag_state);
-    } else if (kind == CONTROL_GPU_CLOSED) {
-        direct_count_answer();
     }
     reserve_free(message);
     return request;
 }
 
-static struct partix_request *read_control(struct control_message *message)
+static struct partix_request *on_direct_closed(struct control_message *message)
 {
-    uint64_t kind = ((const struct control_header *)(void *)message->body)->kind;
-    if (kind >= CONTROL_GPU_OFFER)
-        return read_for_gpu(message, kind);
-    if (kind == CONTROL_QUESTION || kind == CONTROL_ANSWER) {
-        TAILQ_INSERT_TAIL(&watchdog_messages, message, entry);
-        return NULL;
-    }
-    if (kind == CONTROL_PIECE || kind == CONTROL_PIECE_WANTED) {
-        forward_read(message);
-        struct partix_request *request = pairing_addressee(message);
-        reserve_free(message);
-        return request;
-    }
-    if (kind < CONTROL_PING) {
-        transport.peers[message->peer].talked = true;
-        return pairing_read(message);
-    }
-    liveness_read(message);
+    direct_count_answer();
     reserve_free(message);
     return NULL;
 }
+
+static struct partix_request *(*const handlers[])(struct control_message *) = {
+    [CONTROL_INIT] = on_handshake,    [CONTROL_WITHDRAW] = on_handshake,
+    [CONTROL_FORGET] = on_handshake,  [CONTROL_OFFER] = on_handshake,
+    [CONTROL_RETRACT] = on_handshake, [CONTROL_RETRACTED] = on_handshake,
+    [CONTROL_PROPOSE] = on_handshake, [CONTROL_CONFIRM] = on_handshake,
+    [CONTROL_FAIL] = on_handshake,    [CONTROL_CLOSE] = on_handshake,
+    [CONTROL_PIECE] = on_piece,       [CONTROL_PIECE_WANTED] = on_piece,
+    [CONTROL_QUESTION] = on_watchdog, [CONTROL_ANSWER] = on_watchdog,
+    [CONTROL_PING] = on_ping,         [CONTROL_PONG] = on_ping,
+    [CONTROL_GPU_OFFER] = on_direct,  [CONTROL_GPU_READY] = on_direct,
+    [CONTROL_GPU_MOVE] = on_direct,   [CONTROL_GPU_DECLINE] = on_direct,
+    [CONTROL_GPU_RECALL] = on_direct, [CONTROL_GPU_CLOSED] = on_direct_closed,
+};
 
 static void report(struct link *link, void *unused)
 {
@@ -107,7 +155,8 @@ bool engine_handle_messages(void)
         link_each(report, NULL);
     forward_refused_pieces();
     for (struct control_message *message; (message = transport_next_control()); any = true) {
-        struct partix_request *request = read_control(message);
+        const struct control_header *header = (const void *)message->body;
+        struct partix_request *request = handlers[header->kind](message);
         if (request)
             engine_update(request);
     }
@@ -123,7 +172,7 @@ bool engine_poll(bool with_transport)
 {
     bool worked = with_transport && transport_progress();
     worked |= engine_handle_messages();
-    worked |= active_poll(engine_update);
+    worked |= active_poll();
     network_poll();
     return worked;
 }
@@ -133,6 +182,7 @@ void engine_close(void)
     copy_run_deferred(copy_take_deferred());
     copy_take_refused();
     liveness_close();
+    active_close();
     for (struct control_message *message; (message = TAILQ_FIRST(&watchdog_messages));) {
         TAILQ_REMOVE(&watchdog_messages, message, entry);
         reserve_free(message);

@@ -28,6 +28,9 @@ void engine_take_watchdog_messages(struct watchdog_messages *into);
 /* Brings a request's lock, its peer and its very existence in line with its state. */
 void engine_update(struct partix_request *request);
 
+/* Has the engine poll a request's flag arrays, until they are idle. */
+void engine_watch_flags(struct flag_state *state);
+
 /* Frees all requests. */
 void engine_close(void);
 

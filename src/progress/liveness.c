@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "progress/liveness.h"
 
-#include "flags/state.h"
 #include "pair/pairing.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -131,35 +129,12 @@ void liveness_read(const struct control_message *message)
         link_each(fail_if_unmatched, &rank);
 }
 
-static bool all_marked(const struct partix_request *request)
-{
-    int partition = 0;
-    while (partition < request->partitions &&
-           request->stamps[partition] == (uint8_t)request->link.round)
-        partition++;
-    return partition == request->partitions;
-}
-
 static void abandon(struct link *link, void *unused)
 {
     (void)unused;
     struct partix_request *request = CONTAINER_OF(link, struct partix_request, link);
-    struct flag_state *state = request->flag_state;
-    if (state)
-        flags_poll(state);
-    bool active = state ? flags_active(state) && state->completed < link->round
-                        : atomic_load_explicit(&request->active, memory_order_relaxed);
-    if (request->freed || !request->offered)
-        return;
-    /* A send that lacks only its Wait still arrives, and only the rounds after it fail. */
-    request->last_send = active && link->sends && !state && all_marked(request);
-    active = active && !request->last_send;
-    link_fail(link, link->round - active, !request->last_send, MPI_ERR_OTHER,
-              "MPI_Finalize was called %s round %" PRIu64, active ? "during" : "after",
-              link->round);
-    if (active && !state)
-        pair_abort(request);
-    pairing_report(request);
+    if (!request->freed)
+        request->rounds->abandon(request);
 }
 
 void liveness_leave(void)

@@ -16,7 +16,6 @@
 #include "progress/active.h"
 #include "progress/engine.h"
 #include "progress/liveness.h"
-#include "request/direct_setup.h"
 #include "transport/transport.h"
 
 #include <errno.h>
@@ -37,6 +36,7 @@
 static pthread_t thread;
 static int doorbell = -1;
 static struct placement place;
+static void (*after_poll)(void);
 static atomic_bool stopping;
 
 /* Under the engine's lock. */
@@ -89,7 +89,7 @@ static uint64_t take_turn(struct pace *pace, bool *armed)
     bool awoke = nap_length != 0;
     bool worked = engine_poll(awoke || network_in_use() || ++pace->turns % 64 == 0);
     gpu_worker_notify();
-    direct_setup_delegate();
+    after_poll();
     uint64_t now = clock_ns();
     liveness_poll(now);
     if (worked || active_additions() != seen_additions)
@@ -162,8 +162,9 @@ const struct placement *progress_placement(void)
     return &place;
 }
 
-int progress_start(const struct placement *placement)
+int progress_start(const struct placement *placement, void (*callback)(void))
 {
+    after_poll = callback;
     place = *placement;
     stopping = false;
     nap_length = 0;
@@ -241,15 +242,15 @@ bool progress_spinning(void)
            clock_ns() < atomic_load_explicit(&heartbeat, memory_order_relaxed) + HEARTBEAT_NS;
 }
 
-void progress_assist(struct flag_state *own)
+void progress_assist(struct task *own)
 {
     if (progress_spinning())
         return;
     lock_take(&engine_lock);
     caller_polls++;
     engine_poll(network_in_use() || caller_polls % 16 == 0);
-    if (active_many())
-        flags_poll(own);
+    if (active_many() && own->listed)
+        own->ops->poll(own);
     progress_leave();
 }
 

@@ -5,10 +5,10 @@
 
 #include "progress/placement.h"
 
-struct flag_state;
+struct task;
 
-/* Returns an errno value. */
-int progress_start(const struct placement *placement);
+/* The thread calls `callback` after each poll, under the engine's lock. Returns an errno value. */
+int progress_start(const struct placement *placement, void (*callback)(void));
 void progress_stop(void);
 
 /* Where the thread runs, for others that poll to run beside it. */
@@ -26,7 +26,7 @@ void progress_poll(void);
 
 /* The same for a caller without the lock that waits on a flag array. It does nothing while the
  * thread spins. */
-void progress_assist(struct flag_state *own);
+void progress_assist(struct task *own);
 
 bool progress_spinning(void);
 

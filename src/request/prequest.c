@@ -2,9 +2,9 @@
 #include "request/prequest.h"
 
 #include "gpu/worker.h"
-#include "progress/active.h"
 #include "progress/engine.h"
 #include "progress/thread.h"
+#include "request/rounds.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -27,8 +27,10 @@ bool prequest_for_payload(struct partix_request *request, struct failure *failur
     struct device *device = NULL;
     if (!device_for_payload(request, &device, failure))
         return false;
-    if (device)
+    if (device) {
         request->flag_state = new_flag_state(request, device, failure);
+        request->rounds = &flag_rounds;
+    }
     request->buffer = device ? BUFFER_ON_DEVICE : BUFFER_ON_HOST;
     request->link.defers_copies = device != NULL;
     return !device || request->flag_state;
@@ -41,10 +43,11 @@ static void install(struct partix_request *request, struct flag_state *state)
     if (guard != &engine_lock)
         lock_take(&engine_lock);
     flags_take_over(state);
-    /* Releases [trigger] and [guard]. */
+    /* Releases [rounds] and [guard]. */
     atomic_store_explicit(&request->flag_state, state, memory_order_release);
+    atomic_store_explicit(&request->rounds, &flag_rounds, memory_order_release);
     atomic_store_explicit(&request->guard, &engine_lock, memory_order_release);
-    active_add(state);
+    engine_watch_flags(state);
     if (guard && guard != &engine_lock)
         lock_drop(guard);
     progress_leave();

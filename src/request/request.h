@@ -3,8 +3,7 @@
 #ifndef PARTIX_REQUEST_REQUEST_H
 #define PARTIX_REQUEST_REQUEST_H
 
-#include "base/util.h"
-#include "pair/pair.h"
+#include "request/rounds.h"
 
 struct request_spec {
     bool sends;
@@ -13,6 +12,7 @@ struct request_spec {
     int partitions;
     struct comm *comm; /* and this reference */
     int rank, world_rank, tag;
+    int context; /* see struct match_key */
     enum route_kind preferred;
 };
 
@@ -26,10 +26,25 @@ extern const struct request_ops pair_ops;
     (UNLIKELY((request)->kind != REQUEST_PAIR) ? (request)->ops->op(__VA_ARGS__)                   \
                                                : pair_ops.op(__VA_ARGS__))
 
-/* For any kind. All that follows is for pairs. */
-bool request_active(const struct partix_request *request);
+/* Begins a new request of any kind. */
+static inline void request_set_kind(struct partix_request *request, enum request_kind kind,
+                                    const struct request_ops *ops)
+{
+    request->kind = kind;
+    request->ops = ops;
+    atomic_init(&request->rounds, &host_rounds);
+}
 
-bool request_failed(struct partix_request *request);
+/* For any kind. All that follows is for pairs. */
+static inline bool request_active(const struct partix_request *request)
+{
+    return ROUND_OP(request, active, request);
+}
+
+static inline bool request_failed(struct partix_request *request)
+{
+    return ROUND_OP(request, failed, request);
+}
 
 enum mark_result { MARK_DONE, MARK_INACTIVE, MARK_TWICE };
 
@@ -70,19 +85,22 @@ static inline bool request_mark_logged(struct partix_request *request, int parti
 
 /* These make progress on an active request, and return true when the caller can stop waiting, which
  * includes after a failure. */
-bool request_arrived(struct partix_request *request, int partition);
 bool request_arrived_any(struct partix_request *request, int *partition);
 bool request_prepared(struct partix_request *request);
-bool request_done(struct partix_request *request);
 
-/* Pbuf_prepare takes an active request, or any that involves a GPU or has no peer. It first waits,
- * for a limited time, until each pair in device memory has its final route. */
+static inline bool request_arrived(struct partix_request *request, int partition)
+{
+    return ROUND_OP(request, arrived, request, partition);
+}
+
+static inline bool request_done(struct partix_request *request)
+{
+    return ROUND_OP(request, done, request);
+}
+
+/* Pbuf_prepare takes an active request, or any that involves a GPU or has no peer. */
 bool request_can_prepare(const struct partix_request *request);
-void request_settle_routes(int count, struct partix_request *const requests[]);
 
 const char *request_route_name(struct partix_request *request);
-
-/* The same for a caller that holds the guard. */
-const char *request_route_held(const struct partix_request *request);
 
 #endif

@@ -2,8 +2,8 @@
 #include "request/stream.h"
 
 #include "base/util.h"
+#include "flags/state.h"
 #include "kernels.h"
-#include "progress/active.h"
 #include "progress/engine.h"
 #include "progress/thread.h"
 #include "request/direct_setup.h"
@@ -33,7 +33,7 @@ static void count_operations(int count, struct partix_request *const requests[],
     lock_take(&engine_lock);
     for (int i = 0; i < count; i++) {
         requests[i]->flag_state->stream_ops += (uint64_t)change;
-        active_add(requests[i]->flag_state);
+        engine_watch_flags(requests[i]->flag_state);
     }
     progress_leave();
     direct_setup_await();

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The calls on one request. Each goes whole to partix or to the MPI library. */
-#include "api/runtime.h"
+#include "base/running.h"
 #include "comm/comm.h"
 #include "shim/handles.h"
 #include "shim/library.h"

@@ -11,7 +11,6 @@
 #include "pair/pairing.h"
 #include "progress/engine.h"
 #include "progress/thread.h"
-#include "request/request.h"
 #include "watchdog/stall.h"
 
 #include <stdlib.h>
@@ -115,7 +114,7 @@ static void judge(struct observation *observation, const struct partix_request *
     *stall = (struct stall){.sends = request->link.sends,
                             .peer = request->link.peer,
                             .tag = request->key.tag,
-                            .route = request_route_held(request),
+                            .route = request->rounds->route_name(request),
                             .quiet_ns = now - observation->moved_at,
                             .ours = observation->snapshot};
 }

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Rounds that only the host's calls take part in. Each call drives the pair's route itself. */
+#include "pair/pairing.h"
+#include "request/guard.h"
+#include "request/rounds.h"
+
+/* Acquires [active]. */
+static bool active(const struct partix_request *request)
+{
+    return atomic_load_explicit(&request->active, memory_order_acquire);
+}
+
+static __attribute__((noinline, cold)) void tell_peer(struct partix_request *request)
+{
+    lock_take(&engine_lock);
+    pairing_report(request);
+    progress_leave();
+}
+
+/* The program may stop at the error, so the peer is told now. */
+static bool failed(struct partix_request *request)
+{
+    if (!UNLIKELY(link_failed(&request->link)))
+        return false;
+    tell_peer(request);
+    return true;
+}
+
+static void start(struct partix_request *request)
+{
+    struct lock *guard = pair_enter(request);
+    atomic_store_explicit(&request->active, true, memory_order_relaxed);
+    pair_begin_round(request);
+    request_leave(guard);
+}
+
+static bool arrived(struct partix_request *request, int partition)
+{
+    struct lock *guard = request_enter_polling(request);
+    bool settled = link_failed(&request->link) || pair_arrived(request, partition) ||
+                   pair_advance(request, true) || pair_arrived(request, partition);
+    request_leave(guard);
+    return settled;
+}
+
+static bool done(struct partix_request *request)
+{
+    struct lock *guard = pair_enter(request);
+    /* Polling UCX may take a system call, which a complete round can do without. */
+    if (request->link.route != &network_route || !pair_advance(request, false))
+        guard = request_poll(request, guard);
+    bool over = link_failed(&request->link) ? pair_abort(request) : pair_advance(request, false);
+    request_leave(guard);
+    return over;
+}
+
+/* Releases [active]: the buffer, to a thread that finds the request inactive. */
+static void finish(struct partix_request *request)
+{
+    atomic_store_explicit(&request->active, false, memory_order_release);
+}
+
+static bool is_marked(const struct partix_request *request, int partition)
+{
+    return request->stamps[partition] == (uint8_t)request->link.round;
+}
+
+static bool all_marked(const struct partix_request *request)
+{
+    int partition = 0;
+    while (partition < request->partitions && is_marked(request, partition))
+        partition++;
+    return partition == request->partitions;
+}
+
+/* A fully marked send needs no Wait: a freed request lasts until its peer is freed too, and the
+ * engine or the receiver moves the rest. */
+static bool can_skip_wait(struct partix_request *request)
+{
+    return request->link.sends ? done(request) || all_marked(request) : await_moving_round(request);
+}
+
+static void release(struct partix_request *request)
+{
+    while (failed(request) && !done(request))
+        progress_pause();
+    lock_take(&engine_lock);
+    request->freed = true;
+    engine_update(request);
+    progress_leave();
+}
+
+static bool in_round(struct partix_request *request)
+{
+    return atomic_load_explicit(&request->active, memory_order_relaxed);
+}
+
+static bool set_mark(struct partix_request *request, int partition, bool marked)
+{
+    uint8_t value = (uint8_t)(request->link.round - !marked);
+    if (request->stamps[partition] == value)
+        return false;
+    request->stamps[partition] = value;
+    return true;
+}
+
+static void poll_route(struct partix_request *request)
+{
+    pair_advance(request, true);
+}
+
+static struct round_status status(struct partix_request *request, bool again)
+{
+    (void)again;
+    struct link *link = &request->link;
+    return (struct round_status){.pending = in_round(request) && pair_can_progress(request) &&
+                                            !(link->route && link->route->is_complete(link)),
+                                 .marks_known = true};
+}
+
+static void abandon(struct partix_request *request)
+{
+    if (!request->offered)
+        return;
+    /* A send that lacks only its Wait still arrives, and only the rounds after it fail. */
+    request->last_send = in_round(request) && request->link.sends && all_marked(request);
+    bool interrupted = in_round(request) && !request->last_send;
+    pairing_fail_at_finalize(request, request->link.round - interrupted);
+    if (interrupted)
+        pair_abort(request);
+}
+
+const struct round_ops host_rounds = {
+    .active = active,
+    .failed = failed,
+    .start = start,
+    .arrived = arrived,
+    .done = done,
+    .finish = finish,
+    .can_skip_wait = can_skip_wait,
+    .release = release,
+    .in_round = in_round,
+    .set_mark = set_mark,
+    .send = pair_send,
+    .poll = poll_route,
+    .has_arrived = pair_arrived,
+    .prepared = pair_prepare,
+    .route_name = pair_route_name,
+    .status = status,
+    .is_marked = is_marked,
+    .abandon = abandon,
+};

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The implementations of pair/rounds.h, and what they share. */
+#ifndef PARTIX_REQUEST_ROUNDS_H
+#define PARTIX_REQUEST_ROUNDS_H
+
+#include "base/util.h"
+#include "pair/pair.h"
+
+extern const struct round_ops host_rounds, flag_rounds;
+
+/* Acquires [rounds]. */
+static inline const struct round_ops *rounds_of(const struct partix_request *request)
+{
+    return atomic_load_explicit(&request->rounds, memory_order_acquire);
+}
+
+/* Calls an operation of the request's rounds. That of host rounds is called directly, so that the
+ * compiler can inline it. */
+#define ROUND_OP(request, op, ...)                                                                 \
+    (UNLIKELY(rounds_of(request) != &host_rounds) ? rounds_of(request)->op(__VA_ARGS__)            \
+                                                  : host_rounds.op(__VA_ARGS__))
+
+/* Waits for an active round for as long as its bytes keep moving, and returns whether it is done.
+ * A program may know from an ordinary message that the peer has done its part, and free the
+ * request. That message can overtake the round's data, so one test would not be enough. */
+bool await_moving_round(struct partix_request *request);
+
+#endif
