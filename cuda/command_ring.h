@@ -98,7 +98,7 @@ PARTIX_INLINE void post_command(const struct work_batch *batch,
         partix_fence(PARTIX_GPU);
         partix_raise(&batch->counters->room, taken + COMMAND_RING_SLOTS, PARTIX_GPU);
     }
-    /* Releases [enqueue-notice]. */
+    /* Releases [enqueue-command]. */
     partix_release(&batch->ring->slots[number % COMMAND_RING_SLOTS],
                    (uintptr_t)record + kind + command_ring_lap(number));
 }

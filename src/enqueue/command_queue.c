@@ -11,7 +11,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static struct command_queue *newest(void)
 {
-    /* Acquires [enqueue-office]. */
+    /* Acquires [enqueue-queue]. */
     return atomic_load_explicit(&all_queues, memory_order_acquire);
 }
 
@@ -36,7 +36,7 @@ static struct command_queue *open_command_queue(struct gpu *gpu, struct failure 
     }
     if (counters && !error) {
         *commands = (struct command_queue){newest(), gpu, ring, counters, 0, false};
-        /* Releases [enqueue-office]. */
+        /* Releases [enqueue-queue]. */
         atomic_store_explicit(&all_queues, commands, memory_order_release);
         return commands;
     }
@@ -77,7 +77,7 @@ static bool read_command_queue(struct command_queue *commands,
 {
     uint64_t first = commands->taken;
     for (; commands->taken < first + COMMAND_RING_SLOTS; commands->taken++) {
-        /* Acquires [enqueue-notice]. */
+        /* Acquires [enqueue-command]. */
         uint64_t command =
             partix_acquire(&commands->ring->slots[commands->taken % COMMAND_RING_SLOTS]);
         if ((command & 1) != command_ring_lap(commands->taken))

@@ -279,13 +279,13 @@ void device_add(struct device *device, struct range parts)
         link_out_of_memory(&device->request->link);
 }
 
-/* Acquires [receipt]. */
+/* Acquires [gpu-op]. */
 static bool copies_in_flight(const struct device *device)
 {
     return !device->broken && partix_acquire(&device->completions->copies) != device->copies_issued;
 }
 
-/* Acquires [receipt]. */
+/* Acquires [gpu-op]. */
 bool device_catching_up(const struct device *device)
 {
     return !device->broken &&
@@ -348,7 +348,7 @@ struct gpu_op device_take_op(struct device *device)
     return op;
 }
 
-/* Acquires [receipt]. */
+/* Acquires [gpu-op]. */
 bool device_collect(struct device *device, struct range *parts)
 {
     if (partix_acquire(&device->completions->copies) == device->copies_seen)
@@ -446,6 +446,6 @@ int device_issue_op(const struct device *device, const struct gpu_op *op)
     int error = issue(device, stream, op);
     uint64_t *completion =
         catch_ups ? &device->completions->catch_ups : &device->completions->copies;
-    /* Releases [receipt]: the driver puts a barrier between the lane's work and this write. */
+    /* Releases [gpu-op]: the driver puts a barrier between the lane's work and this write. */
     return error ? error : gpu_calls.write(device->gpu, stream, completion, op->number);
 }

@@ -9,8 +9,9 @@
 struct partix_request;
 
 enum request_kind {
-    REQUEST_PAIR,   /* one side of a partitioned send and receive */
-    REQUEST_MESSAGE /* an ordinary MPI message in stream order */
+    REQUEST_PAIR,      /* one side of a partitioned send and receive */
+    REQUEST_COMPOSITE, /* made of pairs; see request/composite.h */
+    REQUEST_MESSAGE    /* an ordinary MPI message in stream order */
 };
 
 /* `call` is the name for error messages. No operation calls an error handler unless it says so. */

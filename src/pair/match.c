@@ -321,7 +321,7 @@ static void consider_stray(void *item, void *context)
     while (stray && stray->tombstones)
         stray = TAILQ_NEXT(stray, order);
     if (!stray || side_of(stray) == side_of(search->entry) ||
-        queue->key.world_source != key->world_source ||
+        queue->key.world_source != key->world_source || queue->key.context != key->context ||
         (search->prospect->has_stray && !search->prospect->stray_elsewhere))
         return;
     search->prospect->has_stray = true;

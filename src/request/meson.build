@@ -1,4 +1,5 @@
 sources += files(
+  'composite.c',
   'create.c',
   'direct_setup.c',
   'flag_rounds.c',

@@ -140,7 +140,7 @@ static void start(struct link *link)
         atomic_store_explicit(receiver_round(link), link->round, memory_order_release);
 }
 
-/* Releases [staged-front]: the payload. */
+/* Releases [staged-watermark]: the payload. */
 static void publish(struct link *link, uint32_t watermark)
 {
     struct staged *staged = &link->staged;
@@ -301,7 +301,7 @@ static bool collect(struct link *link)
     struct staged *staged = &link->staged;
     if (staged->singles && all_arrived(link))
         staged->complete = true;
-    /* Acquires [staged-front]. */
+    /* Acquires [staged-watermark]. */
     uint64_t word = atomic_load_explicit(staged->watermark, memory_order_acquire);
     uint32_t watermark = (uint32_t)word;
     if (staged->complete)

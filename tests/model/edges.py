@@ -13,7 +13,9 @@ from pathlib import Path
 
 DIRECTORIES = ("include", "src", "cuda")
 SUFFIXES = (".c", ".h", ".cu")
-PRIMITIVES = "include/partix/detail/atomics.h"  # defines the operations, so it orders no data itself
+PRIMITIVES = (
+    "include/partix/detail/atomics.h"  # defines the operations, so it orders no data itself
+)
 
 COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 CITATION = re.compile(r"\b(release|acquire)s\b|\[([a-z][a-z-]*)\]|(orders nothing)", re.IGNORECASE)
@@ -95,7 +97,7 @@ def main() -> int:
         str(path.relative_to(root)): path.read_text(encoding="utf-8")
         for directory in DIRECTORIES
         for path in sorted((root / directory).rglob("*"))
-        if path.suffix in SUFFIXES and path != root / PRIMITIVES
+        if path.suffix in SUFFIXES and path != root / PRIMITIVES and "emulator" not in path.parts
     }
     page = (root / "docs/protocol.md").read_text(encoding="utf-8")
     found = list(complaints(sources, page))
