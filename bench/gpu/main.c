@@ -69,7 +69,7 @@ static const struct measurement *find(const char *name)
     for (int i = 0; i < MEASUREMENTS; i++)
         if (strcmp(measurements[i].name, name) == 0)
             return &measurements[i];
-    REQUIRE(false, "usage: gpu-bench [rounds] [device] [pinned] [bandwidth] [stencil]");
+    REQUIRE(false, "usage: gpu-bench [trigger] [device] [pinned] [bandwidth] [stencil]");
     return NULL;
 }
 

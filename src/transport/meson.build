@@ -1,4 +1,5 @@
 sources += files(
   'transport.c',
   'ucx.c',
+  'ucx_text.c',
 )

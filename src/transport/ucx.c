@@ -2,8 +2,8 @@
 #include "transport/ucx.h"
 
 #include "base/util.h"
+#include "transport/ucx_text.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,28 +34,29 @@ static void print_endpoint(void *endpoint, FILE *stream)
     ucp_ep_print_info(endpoint, stream);
 }
 
-/* UCX tells its settings and its transports only in print. Looks for a shell pattern there, line by
- * line. */
-static bool prints(void (*print)(void *, FILE *), void *subject, const char *pattern)
+/* Whether what UCX prints about a configuration, context or endpoint shows the fact. */
+static bool prints(void (*print)(void *, FILE *), void *subject, enum ucx_fact fact)
 {
-    char *text = NULL, *rest;
+    char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
     if (!stream)
         return false;
     print(subject, stream);
     (void)fclose(stream);
-    const char *line = text ? strtok_r(text, "\n", &rest) : NULL;
-    while (line && fnmatch(pattern, line, FNM_EXTMATCH) != 0)
-        line = strtok_r(NULL, "\n", &rest);
-    bool found = line != NULL;
+    bool found = text && ucx_text_shows(text, fact);
     free(text);
     return found;
 }
 
+static bool context_has(enum ucx_fact fact)
+{
+    return prints(print_context, context, fact);
+}
+
 bool ucx_goes_by_tcp(ucp_ep_h endpoint)
 {
-    return prints(print_endpoint, endpoint, "*lane*:tcp/* am?( *)");
+    return prints(print_endpoint, endpoint, UCX_SENDS_BY_TCP);
 }
 
 static _Thread_local bool muted;
@@ -84,24 +85,18 @@ static bool ucx_is_at_least(unsigned wanted_minor)
     return major > 1 || minor >= wanted_minor;
 }
 
-static bool has_fast_network(void)
-{
-    return prints(print_context, context,
-                  "* flags ?? !(tcp|self|posix|sysv|xpmem|cma|knem|cuda_*|gdr_copy|rocm_*|ze_*)/*");
-}
-
 static bool shares_memory(void)
 {
-    return all_transports || prints(print_context, context, "*@(posix|sysv|xpmem)/memory*");
+    return all_transports || context_has(UCX_HAS_SHARED_MEMORY);
 }
 
-/* Over TCP only a put is received straight into its buffer, and UCX prefers to copy. The choice
- * holds for the whole context, and the transports that can get do better with that. */
+/* Whether to make rendezvous transfers puts. Over TCP, only a put lands straight in the receive
+ * buffer, and UCX does not choose it. The setting covers the whole context, so it is left alone
+ * where there is a transport that does better with gets. */
 static bool rendezvous_should_put(ucp_config_t *config, bool several_hosts)
 {
-    return (several_hosts || !shares_memory()) &&
-           !prints(print_context, context, "* flags ?? !(tcp|self|posix|sysv|xpmem|cma|knem)/*") &&
-           prints(print_config, config, "*UCX_RNDV_SCHEME=auto");
+    return (several_hosts || !shares_memory()) && !context_has(UCX_HAS_RDMA_OR_GPU) &&
+           prints(print_config, config, UCX_RNDV_SCHEME_AUTO);
 }
 
 static ucs_status_t set_for_tcp(ucp_config_t *config, const char *name, const char *value)
@@ -155,14 +150,14 @@ static ucs_status_t turn_caches_off(ucp_config_t *config)
     ucs_status_t status = ucp_config_modify(config, "RCACHE_ENABLE", "n");
     if (status != UCS_OK || ucx_is_at_least(15))
         return status;
-    if (prints(print_context, context, "* @(rc|ud|dc)_*/*"))
+    if (context_has(UCX_HAS_INFINIBAND))
         status = ucp_config_modify(config, "REG_METHODS", "direct");
-    if (status == UCS_OK && prints(print_context, context, "* knem/*"))
+    if (status == UCS_OK && context_has(UCX_HAS_KNEM))
         status = ucp_config_modify(config, "RCACHE", "n");
     return status;
 }
 
-/* UCX's POSIX segments are files of some MiB, and the kernel kills for a file past the limit. */
+/* UCX's POSIX segments are files of some MiB. The kernel kills a process that exceeds its limit. */
 static bool may_make_segments(void)
 {
     struct rlimit limit;
@@ -176,16 +171,16 @@ static ucs_status_t open_context(bool several_hosts, bool with_segments)
     if (status != UCS_OK)
         return status;
     /* UCX's System V segments are open to the user's group; its POSIX ones are not. */
-    all_transports = prints(print_config, config, "*UCX_TLS=all");
+    all_transports = prints(print_config, config, UCX_TLS_IS_ALL);
     if (all_transports)
         status = ucp_config_modify(config, "TLS", with_segments ? "^sysv" : "^sysv,posix");
     ucp_params_t parameters = {.field_mask = UCP_PARAM_FIELD_FEATURES,
                                .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
     if (status == UCS_OK)
         status = ucp_init(&parameters, config, &context);
-    /* UCX warns of a setting for a transport that it lacks, and only a context tells which it has.
-     */
-    bool has_tcp = status == UCS_OK && prints(print_context, context, "* tcp/*");
+    /* This first context only tells which transports there are: UCX warns of a setting for a
+     * transport that it lacks. */
+    bool has_tcp = status == UCS_OK && context_has(UCX_HAS_TCP);
     if (status == UCS_OK && !hears_of_munmap())
         status = turn_caches_off(config);
     if (status == UCS_OK && has_tcp)
@@ -194,7 +189,7 @@ static ucs_status_t open_context(bool several_hosts, bool with_segments)
         status = ucp_config_modify(config, "RNDV_SCHEME", "put_zcopy");
     /* Shared memory carries only control messages. UCX would clear 4 MiB of buffers for them; one
      * chunk need only fill its queue, which has 64 places in 1.13 and up to 256 later. */
-    if (status == UCS_OK && prints(print_context, context, "* posix/*"))
+    if (status == UCS_OK && context_has(UCX_HAS_POSIX))
         status = ucp_config_modify(config, "MM_RX_BUFS_GROW", ucx_is_at_least(14) ? "288" : "96");
     ucx_close(NULL);
     if (status == UCS_OK)
@@ -227,8 +222,8 @@ ucs_status_t ucx_open(bool several_hosts, ucp_worker_h *worker, struct ucx_trait
     /* Before 1.19, UCX needs the buffer's CUDA context to be current on whichever thread polls. */
     traits->moves_cuda =
         (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) && ucx_is_at_least(19);
-    traits->unsignalled = prints(print_context, context, "* @(srd|ugni_*)/*");
-    traits->fast_network = has_fast_network();
+    traits->unsignalled = context_has(UCX_HAS_UNSIGNALLED);
+    traits->fast_network = context_has(UCX_HAS_FAST_NETWORK);
     traits->shares_memory = shares_memory();
     return UCS_OK;
 }

@@ -86,7 +86,7 @@ struct job endpoint_job(const struct endpoint *end)
     return (struct job){
         .prequest = end->prequest,
         .sends = end->role == SENDER,
-        .form = forms[rounds],
+        .form = forms[trigger],
         .polls = end->round / 2 % 2,
         .first = odd_only ? 1 : 0,
         .step = odd_only ? 2 : 1,

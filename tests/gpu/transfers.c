@@ -24,7 +24,7 @@ static void forms(void)
                                              TRIGGER_LEADER, TRIGGER_FLAGS};
     for (int i = 0; i < TEST_COUNT(symmetric); i++) {
         enum trigger trigger = symmetric[i];
-        const char *group = trigger_names[rounds];
+        const char *group = trigger_names[trigger];
         run(group, 8, split(trigger, 1), split(trigger, 1));
         run(group, SMALL, device(trigger), device(trigger));
         run(group, MEDIUM, device(trigger), device(trigger));
