@@ -17,10 +17,12 @@ if [ "$arrays" = cupy ]; then
     require 'CuPy and a GPU' 'import cupy; assert cupy.cuda.runtime.getDeviceCount() > 0'
 fi
 
-# mpi4py's wheel asks for libmpi.so.12, which Debian calls libmpich.so.12.
+# mpi4py's wheel must find the MPI library that partix was built for. It asks for libmpi.so.12,
+# which Debian calls libmpich.so.12.
 directory=$(mktemp -d)
 trap 'rm -r "$directory"' EXIT
-ldd "$library" | awk '$1 == "libmpich.so.12" { print $3 }' | xargs -I{} ln -s {} "$directory/libmpi.so.12"
+ldd "$(dirname "$library")/libpartix.so" | awk '$1 ~ /^libmpi/ { sub("mpich", "mpi", $1); print $1, $3 }' |
+    while read -r name path; do ln -s "$path" "$directory/$name"; done
 export LD_LIBRARY_PATH="$directory${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 
 # python3 may be a version manager's script, which must not get the preloaded libraries.
