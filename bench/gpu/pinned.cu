@@ -104,7 +104,7 @@ struct table {
     unsigned next_trip;
 };
 
-void seat(table &table, unsigned words)
+void set_up_players(table &table, unsigned words)
 {
     size_t bytes = words * sizeof(uint64_t);
     int peer = table.ranks - 1 - table.rank;
@@ -265,7 +265,7 @@ int main(int argc, char **argv)
 
     double trips[MESSAGE_SIZES], launches[MESSAGE_SIZES];
     for (int i = 0; i < MESSAGE_SIZES; i++) {
-        seat(table, message_bytes[i] / sizeof(uint64_t));
+        set_up_players(table, message_bytes[i] / sizeof(uint64_t));
         launches[i] = median_of(time_launches, table);
         trips[i] = median_of(time_trips, table);
         unseat(table);

@@ -27,10 +27,10 @@ __attribute__((noreturn, format(printf, 1, 2))) void emulator_abort(const char *
 /* The environment describes the machine:
  *
  *   EMULATOR_GPUS    A letter for each visible device, which is its identity; the default is "a".
- *                   '-' is prohibited, and 'V' has compute capability 7.0. The devices share their
- *                   multiprocessors.
+ *                    '-' is prohibited, and 'V' has compute capability 7.0. The devices share their
+ *                    multiprocessors.
  *   EMULATOR_PEERS   How different devices are linked: "none" (the default), "access", "atomics",
- *                   or "lossy", which claims atomics but drops what kernels write. */
+ *                    or "lossy", which claims atomics but drops what kernels write. */
 enum peering { PEERS_NONE, PEERS_ACCESS, PEERS_ATOMICS, PEERS_LOSSY };
 enum peering context_peering(char identity); /* of the current device with that one */
 char context_identity(CUcontext context);

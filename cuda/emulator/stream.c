@@ -43,8 +43,8 @@ struct CUstream_st {
     CUgraph capture;
 };
 
-/* It has passed once its stream has. Without one, it stands for all streams, and has passed once
- * they have nothing left of the first `ticket` operations that any got. */
+/* An event has passed once its stream has completed `ticket` operations. An event without a stream
+ * stands for all streams, and has passed once the first `ticket` operations overall are done. */
 struct CUevent_st {
     CUstream stream;
     uint64_t ticket;

@@ -135,8 +135,8 @@ __device__ __forceinline__ int share_number(int number)
     return shared;
 }
 
-/* After its first tile, a block draws tickets for more. Fixed shares would not do: the last block
- * to contribute to a partition also copies it, falls further behind, and so is the last again. */
+/* After its first tile, a block claims more from a counter. Fixed shares would not do: the last
+ * block to contribute to a partition also copies it, falls further behind, and is last again. */
 __device__ __forceinline__ void compute_tiles(const problem &p, int step, int block, int blocks)
 {
     const bool draws = blocks < p.geometry.tile_count && threadIdx.x == 0 && threadIdx.y == 0;

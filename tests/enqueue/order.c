@@ -73,7 +73,7 @@ void starts_ahead(void)
         CHECK_CUDA(cudaGraphLaunch(start, stream));
     for (int launch = 0; launch < LAUNCHES; launch++) {
         synchronize();
-        test_sleep_us(5000); /* for the helper's naps to grow */
+        test_sleep_us(5000); /* so that the helper thread sleeps longer between polls */
         status.MPI_ERROR = MPI_ERR_OTHER;
         CHECK_CUDA(cudaGraphLaunch(wait, stream));
         synchronize();

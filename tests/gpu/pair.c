@@ -114,7 +114,8 @@ void pair_prepare(struct pair *pair)
     CHECK_OK(MPIX_Pbuf_prepareall(count, requests));
 }
 
-/* Collective. Quick rounds can outrun the letters that move a pair to the direct route. */
+/* Collective. Quick rounds can end before the control messages arrive that move a pair to the
+ * direct route. */
 static bool move_is_late(const struct pair *pair)
 {
     int late = 0;

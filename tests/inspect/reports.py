@@ -22,7 +22,7 @@ PART, PROGRAM, *LAUNCHER = sys.argv[1:]
 PROGRAM = os.path.abspath(PROGRAM)
 ROUTE = "network" if "PARTIX_UCX_TLS" in os.environ else os.environ.get("PARTIX_ROUTE", "auto")
 PERIOD = 1
-PATIENCE = 100
+TIMEOUT_SECONDS = 100
 SKIPPED = 77
 CAPTURE = str(Path(__file__).parent / "../support/capture.sh")
 
@@ -59,7 +59,7 @@ class Base(unittest.TestCase):
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=PATIENCE,
+            timeout=TIMEOUT_SECONDS,
             check=False,
         )
 
@@ -94,14 +94,14 @@ class Base(unittest.TestCase):
             subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=errors) as process,
         ):
             try:
-                deadline = time.monotonic() + PATIENCE
+                deadline = time.monotonic() + TIMEOUT_SECONDS
                 while not enough(reports()) and process.poll() is None:
                     self.assertLess(time.monotonic(), deadline, log.read_text())
                     time.sleep(0.1)
                 time.sleep(2 * PERIOD)
                 lines = reports()
                 cue.touch()
-                self.assertEqual(process.wait(PATIENCE), 0, log.read_text())
+                self.assertEqual(process.wait(TIMEOUT_SECONDS), 0, log.read_text())
             finally:
                 process.terminate()
         return lines
@@ -229,7 +229,7 @@ class Files(Base):
             settings = [*self.tracing, f"TEST_ENDING={ending}"]
             self.assertNotEqual(self.launch("aborted", settings, settings).returncode, 0)
             # The launcher need not wait for the processes that write.
-            deadline = time.monotonic() + PATIENCE
+            deadline = time.monotonic() + TIMEOUT_SECONDS
             while time.monotonic() < deadline and not (
                 (text := self.file.read_text()).count('"summary"') == 2 and text.endswith("]}\n")
             ):
@@ -273,7 +273,7 @@ class Hosts(Base):
         trace = self.trace("varied", self.tracing, ahead)
         timeline.check_whole(trace)
         self.assertTrue(0 < trace.summaries[1]["clock_error_ns"] < 1e9, trace.summaries)
-        self.assertLess(max(trace.steps.values()), PATIENCE * 1e6)
+        self.assertLess(max(trace.steps.values()), TIMEOUT_SECONDS * 1e6)
 
     def test_a_host_name_stays_text(self) -> None:
         name = b'a"b\\c\td\xff'

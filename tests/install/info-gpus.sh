@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: BSD-3-Clause
-# usage: info-gpus.sh PARTIX_INFO STAND_IN_LIBCUDA
+# usage: info-gpus.sh PARTIX_INFO EMULATOR_LIBCUDA
 set -euo pipefail
 # shellcheck source=tests/install/common.sh
 source "$(dirname "$0")/common.sh"

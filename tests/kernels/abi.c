@@ -16,7 +16,7 @@ _Static_assert(offsetof(struct partix_view, request) == 0 &&
 #define VIEW(member) offsetof(struct partix_view, member)
 #define JOB(member) offsetof(struct partix_job, member)
 #define DIRECT(member) offsetof(struct partix_direct, member)
-#define BOARD(member) offsetof(struct partix_control_block, member)
+#define CONTROL(member) offsetof(struct partix_control_block, member)
 #define COUNTERS(member) offsetof(struct partix_counters, member)
 #define NODE(member) offsetof(struct partix_node, member)
 
@@ -27,8 +27,8 @@ static const uint64_t facts[] = {
     JOB(to), JOB(from), JOB(unit), JOB(pieces), JOB(claimed), JOB(copied), JOB(done), JOB(flags),
     JOB(reports), JOB(partitions), JOB(shift), JOB(scope),
     DIRECT(offered), DIRECT(granted), DIRECT(copy_status), sizeof(struct partix_direct),
-    BOARD(started), BOARD(finished), BOARD(cached), BOARD(outcome), BOARD(direct),
-    BOARD(copy_status.help), BOARD(copy_status.granted),
+    CONTROL(started), CONTROL(finished), CONTROL(cached), CONTROL(outcome), CONTROL(direct),
+    CONTROL(copy_status.help), CONTROL(copy_status.granted),
     COUNTERS(owned), COUNTERS(recent), COUNTERS(direct_from), COUNTERS(direct_done),
     COUNTERS(direct), COUNTERS(asking), COUNTERS(answer), COUNTERS(done), COUNTERS(granted),
     NODE(offset), NODE(position), NODE(length), NODE(stride), NODE(table), NODE(body),

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The flag protocol of a receive into device memory (include/partix/detail/arrival.h and job.h,
- * sweep_partitions in cuda/kernels.h). Two threads may poll a partition and pull its pieces from
- * staging, beside a warp of a sweep that may run rounds late. The job's counters have 8 bits in
- * place of 64, and the application goes on until they would wrap.
+ * The flag protocol of a receive into device memory (arrival.h, job.h and task.h in
+ * include/partix/detail, catch_up_partitions in cuda/kernels.h). Two threads may poll a partition
+ * and pull its pieces from staging. So may a warp of the catch-up kernel, which can run several
+ * rounds late. The job's counters have 8 bits in place of 64, and the application goes on until
+ * they would wrap.
  */
 #define PIECES 2
 #define SHIFT 6
@@ -18,11 +19,11 @@
 byte started, flag, report;
 byte claimed, copied;
 byte staging[PIECES], buffer[PIECES];
-byte sweep_order, swept;
+byte catch_up_order, caught_up;
 bool polling[2], failed;
 
 /* For the checks alone. */
-bool lent;
+bool lent; /* the library may write to the buffer */
 
 #define OPEN(round) (claimed < ZERO(round) + PIECES)
 #define COPIED(round) (copied >= ZERO(round) + PIECES)
@@ -32,7 +33,7 @@ inline raise(word, value)
     word = (value > word -> value : word)
 }
 
-/* partix_job_carry and partix_job_account, until no piece is left. */
+/* Claims (partix_draw), copies and counts (partix_job_account) until no piece is left. */
 inline carry(wanted)
 {
     do
@@ -41,7 +42,7 @@ inline carry(wanted)
         raise(claimed, ZERO(round));
 #endif
         d_step {
-#ifdef IGNORES_TICKETS_ROUND
+#ifdef IGNORES_CLAIMED_ROUND
             tag = round;
 #else
             tag = claimed >> SHIFT;
@@ -106,17 +107,17 @@ end:
     od
 }
 
-proctype sweep()
+proctype catch_up()
 {
     byte round, tag, first, count, i;
 end:
     do
-    :: d_step { sweep_order -> round = sweep_order }
+    :: d_step { catch_up_order -> round = catch_up_order }
         if
         :: OPEN(round) && flag >= round -> carry(PIECES)
         :: else
         fi;
-        atomic { sweep_order = 0; round = 0 }
+        atomic { catch_up_order = 0; round = 0 }
     od
 }
 
@@ -131,11 +132,11 @@ end:
 #else
         staging[0] = started; staging[1] = started; flag = started
 #endif
-#ifndef NO_SWEEP
-    :: d_step { /* consider_sweep */
-        flag == started && report < started && swept < started && !sweep_order ->
-        swept = started;
-        sweep_order = started
+#ifndef NO_CATCH_UP
+    :: d_step { /* catch_up in src/flags/relay.c */
+        flag == started && report < started && caught_up < started && !catch_up_order ->
+        caught_up = started;
+        catch_up_order = started
        }
 #endif
     od
@@ -143,7 +144,7 @@ end:
 
 init
 {
-    atomic { run poller(0); run poller(1); run sweep(); run engine() }
+    atomic { run poller(0); run poller(1); run catch_up(); run engine() }
     do
     :: started == ROUNDS || failed -> break
     :: else ->

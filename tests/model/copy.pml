@@ -26,12 +26,12 @@ byte source[PARTITIONS], target[PARTITIONS];
 bool failed[2]; /* link_failed. A side learns of the other's failure at any later time. */
 
 /* For the checks alone. */
-byte lent[2];     /* the round for which the user has given the buffer up, or 0 */
+byte lent[2];     /* the round in which the library may access the buffer, or 0 */
 byte finished[2]; /* the last round completed */
 byte away = NOBODY, ended;
 byte awaited = NOBODY; /* the partition that the sender waits for the receiver to see */
 
-/* Up to `known`, the end of the log as this side knows it. */
+/* Claims and copies one piece, up to `known`: the end of the log as this side knows it. */
 inline carry(me)
 {
     from = claimed;
@@ -103,7 +103,7 @@ inline may_fail(me)
 #ifdef FAILURES
     if
     :: failed[me] = true
-    :: !failed[1 - me] /* so the news does come in the end */
+    :: !failed[1 - me] /* so that the peer's failure is seen eventually */
     fi
 #else
     skip
@@ -203,7 +203,7 @@ inline advance()
             do
             :: d_step {
                 eager && !complete && BASE + counted < copied ->
-                tallied[log[counted]] = true;
+                is_counted[log[counted]] = true;
                 assert(target[log[counted]] == round);
                 counted++
                }
@@ -217,7 +217,7 @@ inline advance()
 proctype receiver()
 {
     byte round, from, to, p, copied, known, counted;
-    bool eager, complete, tallied[PARTITIONS];
+    bool eager, complete, is_counted[PARTITIONS];
     do
     :: round == ROUNDS -> break
     :: else ->
@@ -229,7 +229,7 @@ proctype receiver()
         :: else ->
             atomic {
                 if
-                :: awaited != NOBODY && tallied[awaited] -> awaited = NOBODY
+                :: awaited != NOBODY && is_counted[awaited] -> awaited = NOBODY
                 :: else
                 fi;
                 if
@@ -244,7 +244,7 @@ proctype receiver()
             assert(target[0] == round && target[1] == round);
             lent[RECEIVER] = 0;
             finished[RECEIVER] = round;
-            complete = false; counted = 0; tallied[0] = false; tallied[1] = false
+            complete = false; counted = 0; is_counted[0] = false; is_counted[1] = false
         }
     od;
 out:

@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The flag protocol of a send: how kernels learn the round without reading the board, and how the
- * engine makes them forget it (include/partix/detail/mark.h and rounds.h, cuda/kernels.h, and trigger.c,
- * relay.c and delivery.c in src/core). In each round the host, a stream or a persistent kernel
- * starts and completes, and the host or a GPU thread marks each partition.
+ * The flag protocol of a send: how kernels cache the round to avoid reading the control block, and
+ * how the engine clears that cache (mark.h and rounds.h in include/partix/detail, cuda/kernels.h,
+ * and state.c, relay.c and delivery.c in src/flags). In each round the host, a stream or a
+ * persistent kernel starts and completes, and the host or a GPU thread marks each partition.
  */
 #define PARTITIONS 2
 #define ROUNDS 3
 
-/* The board and the flags. */
+/* The control block and the flags. */
 byte started, finished, cached, outcome, flags[PARTITIONS];
 
 /* Device memory. */
 byte owned, recent, marked[PARTITIONS];
 
-/* The trigger. */
+/* The flag state (src/flags/state.h). */
 byte round, completed, done, wanted, host_started, cpu_marked, forgotten, seen[PARTITIONS];
 bool forgetting;
 
@@ -81,7 +81,7 @@ inline take_mark(p)
 #endif
 #define REMEMBERS (cached == round && finished < round && MISLED && forgotten != round)
 
-/* trigger_poll. It polls, so whatever it can do it does in the end. */
+/* flags_poll. The engine keeps polling, so each enabled step is taken eventually. */
 proctype engine()
 {
 end:
@@ -107,8 +107,8 @@ end:
     od
 }
 
-/* CHORE_FORGET. */
-proctype lane()
+/* Runs GPU_OP_FORGET. */
+proctype internal_stream()
 {
 end:
     do
@@ -127,7 +127,7 @@ inline mark(p)
 {
     if
     :: launched[p] = true
-    :: d_step { /* on the host, after trigger_in_round has caught up */
+    :: d_step { /* on the host, after flags_in_round has caught up */
         round == actual ->
         buffer[p] = actual;
         flags[p] = round;
@@ -142,7 +142,7 @@ inline mark(p)
 init
 {
     bool running; /* a persistent kernel has started the round */
-    atomic { run marker(0); run marker(1); run engine(); run lane() }
+    atomic { run marker(0); run marker(1); run engine(); run internal_stream() }
     do
     :: actual == ROUNDS -> break
     :: else ->

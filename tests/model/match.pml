@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Matching and the letters of a pair (match.c, pairing.c and engine_settle in src/core). Two ranks
- * make INITS inits each on one key, and start and free them in any order. With FAILURES, a request
- * may fail at any time and sizes may differ. Every call holds its rank's engine lock, so each is
- * one step. A round stands for a transfer that needs both sides.
+ * Matching and the control messages of a pair (match.c and pairing.c in src/pair, engine_update in
+ * src/progress/engine.c). Two ranks make INITS inits each on one key, and start and free them in
+ * any order. With FAILURES, a request may fail at any time and sizes may differ. Every call holds
+ * its rank's engine lock, so each is one step. A round stands for a transfer that needs both sides.
  *
  * When nothing more can happen, each request must be gone, or be waiting for an init that the other
  * rank never made.
@@ -35,7 +35,7 @@ byte made[2];
 
 /* The receiving rank's queues. Entries at one position face each other. */
 byte order[2 * INITS], length[2];
-bit started[2 * INITS], buried[2 * INITS];
+bit started[2 * INITS], withdrawn[2 * INITS];
 
 /* For the checks alone. */
 bit sizes_differ;
@@ -48,9 +48,9 @@ hidden byte at, k, s, r, kind, to, from, value, me, caller, skipped, displaced;
     (request[id].last_good != NONE && \
      (request[id].round > request[id].last_good || request[id].failed_here))
 
-inline post(letter, number)
+inline post(message_kind, number)
 {
-    inbox[OTHER(me)] ! letter, R.peer, me, number
+    inbox[OTHER(me)] ! message_kind, R.peer, me, number
 }
 
 inline link_fail(good, here)
@@ -85,8 +85,8 @@ inline find_displaced()
 {
     displaced = false;
     for (k : 0 .. INITS - 1) {
-        displaced = displaced || (buried[k] && started[k + INITS]) ||
-                    (started[k] && buried[k + INITS])
+        displaced = displaced || (withdrawn[k] && started[k + INITS]) ||
+                    (started[k] && withdrawn[k + INITS])
     }
     skip
 }
@@ -111,11 +111,11 @@ inline on_match()
 }
 
 #ifdef SKIPS_AT_ONCE
-#define SKIPS(entry, opposite) (buried[entry] && !buried[opposite])
+#define SKIPS(entry, opposite) (withdrawn[entry] && !withdrawn[opposite])
 #elif defined(NEVER_SKIPS)
 #define SKIPS(entry, opposite) false
 #else
-#define SKIPS(entry, opposite) (buried[entry] && started[opposite])
+#define SKIPS(entry, opposite) (withdrawn[entry] && started[opposite])
 #endif
 
 /* Decides the entry of `id` and its opposite, and after a skip all later pairs. */
@@ -135,7 +135,7 @@ inline resolve(id)
         :: SKIPS(s, r) -> discard(SENDS); skipped = true
         :: SKIPS(r, s) -> discard(RECEIVES); skipped = true
         :: started[s] && started[r] -> on_match(); discard(SENDS); discard(RECEIVES)
-        :: buried[s] && buried[r] -> discard(SENDS); discard(RECEIVES)
+        :: withdrawn[s] && withdrawn[r] -> discard(SENDS); discard(RECEIVES)
         :: else -> at++
         fi;
         if
@@ -181,6 +181,7 @@ inline destroy()
     R.freed = false; R.close_sent = false; R.peer_closed = false
 }
 
+/* engine_update. */
 inline settle()
 {
     tell_failure();
@@ -192,7 +193,7 @@ inline settle()
 #else
         :: me < INITS -> post(WITHDRAW, 0)
 #endif
-        :: else -> buried[me] = true; resolve(me)
+        :: else -> withdrawn[me] = true; resolve(me)
         fi;
         destroy()
     :: R.freed && R.round > 0 ->
@@ -236,7 +237,7 @@ inline read_addressed()
         engaged[me] = R.round
     :: else
     fi;
-#ifndef LETTER_DOES_NOT_SETTLE
+#ifndef MESSAGE_DOES_NOT_SETTLE
     settle()
 #endif
 }
@@ -250,7 +251,7 @@ end:
         if
         :: kind == INIT -> match_add(from)
         :: kind == OFFER -> started[from] = true; resolve(from)
-        :: kind == WITHDRAW -> buried[from] = true; resolve(from)
+        :: kind == WITHDRAW -> withdrawn[from] = true; resolve(from)
         :: kind == FAIL && !request[to].exists /* a later FAIL can follow CLOSE */
         :: else -> read_addressed()
         fi

@@ -6,15 +6,15 @@ models = {
   'match-failures': {
     'file': 'match.pml', 'defines': ['FAILURES'],
     'unsafe': ['FREES_IN_SILENCE', 'NEVER_SKIPS', 'SKIPS_AT_ONCE', 'LEAVES_BEFORE_CLOSE',
-               'LETTER_DOES_NOT_SETTLE']},
+               'MESSAGE_DOES_NOT_SETTLE']},
   'match-rounds': {
     'file': 'match.pml', 'defines': ['ROUNDS=2'],
     'unsafe': ['CLOSE_FAILS_NOTHING', 'CLOSE_FAILS_ITS_LAST_ROUND']},
   'match-late-failures': {'file': 'match.pml', 'defines': ['FAILURES', 'INITS=1', 'ROUNDS=3']},
   'staged': {
     'file': 'staged.pml',
-    'unsafe': ['FLAG_BEFORE_DATA', 'STAMP_TOO_NARROW', 'FRONT_WITHOUT_ROUND', 'CREDIT_TOO_EARLY',
-               'COPIES_SINGLES_AGAIN'],
+    'unsafe': ['FLAG_BEFORE_DATA', 'STAMP_TOO_NARROW', 'WATERMARK_WITHOUT_ROUND',
+               'CREDIT_TOO_EARLY', 'COPIES_SINGLES_AGAIN'],
     'stuck': ['CREDIT_TOO_LATE']},
   'staged-four-slots': {'file': 'staged.pml', 'defines': ['SLOTS=4', 'PARTITIONS=2']},
   'copy': {
@@ -34,13 +34,13 @@ models = {
                'DONE_BEFORE_FORGOTTEN']},
   'arrivals': {
     'file': 'arrivals.pml', 'unsafe': ['FLAG_BEFORE_DATA', 'COUNTS_BEFORE_COPYING'],
-    'stuck': ['NO_LAST_ROUND', 'NO_RAISE', 'IGNORES_TICKETS_ROUND', 'NO_SWEEP']},
-  'board': {
-    'file': 'board.pml', 'unsafe': ['COMPARES_WITHOUT_WRAP', 'JOINS_A_READ_UNDER_WAY'],
+    'stuck': ['NO_LAST_ROUND', 'NO_RAISE', 'IGNORES_CLAIMED_ROUND', 'NO_CATCH_UP']},
+  'control': {
+    'file': 'control.pml', 'unsafe': ['COMPARES_WITHOUT_WRAP', 'JOINS_A_READ_UNDER_WAY'],
     'stuck': ['READER_STAYS']},
   'wakeup': {
-    'file': 'wakeup.pml', 'unsafe': ['TRUSTS_NAP_LENGTH'],
-    'stuck': ['ARMS_UNDRAINED', 'IGNORES_REFUSAL', 'LEAVES_OWN_LETTER', 'RINGS_FOR_SENDS_ONLY',
+    'file': 'wakeup.pml', 'unsafe': ['TRUSTS_SLEEP_LENGTH'],
+    'stuck': ['ARMS_UNDRAINED', 'IGNORES_REFUSAL', 'LEAVES_OWN_MESSAGE', 'WAKES_FOR_SENDS_ONLY',
               'SLEEPS_BESIDE_CALLER']},
 }
 

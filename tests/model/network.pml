@@ -11,7 +11,7 @@
 byte window;
 
 /* In flight. */
-short parcels; /* a bit for each round and partition */
+short packets; /* a bit for each round and partition */
 byte credits;  /* a bit for each round */
 bool asking;
 
@@ -34,7 +34,7 @@ short early;
 inline flush()
 {
     if
-    :: MAY_SEND -> parcels = parcels | queue << AT(send_round, 0); queue = 0
+    :: MAY_SEND -> packets = packets | queue << AT(send_round, 0); queue = 0
     :: else
     fi;
     listed = false
@@ -116,7 +116,7 @@ proctype receiver()
         :: else
         fi
     od;
-    assert(early == 0 && parcels == 0)
+    assert(early == 0 && packets == 0)
 }
 
 /* What waits at the receiver is within the window, which is all the memory that it has set aside.
@@ -124,8 +124,8 @@ proctype receiver()
 inline land(round, p)
 {
     d_step {
-        parcels & BIT(AT(round, p)) ->
-        parcels = parcels & ~BIT(AT(round, p));
+        packets & BIT(AT(round, p)) ->
+        packets = packets & ~BIT(AT(round, p));
         assert(round >= receive_round && round <= (engaged -> receive_round : 0) + window);
         if
         :: engaged && round == receive_round -> received = received | BIT(p)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* match.pml decides matches in plain arrays. This holds the linked lists and the runs of tombstones
- * in src/pair/match.c to the same rule, on random sequences of calls. */
+/* match.pml decides matches in plain arrays. This test checks that the linked lists and runs of
+ * tombstones in src/pair/match.c follow the same rule, on random sequences of calls. */
 #include "pair/match.h"
 #include "random/rng.h"
 #include "support/test.h"
@@ -11,7 +11,7 @@
 enum { SENDS, RECEIVES, INITS = 12, SEQUENCES = 100000 };
 
 struct init {
-    enum { OPEN, STARTED, BURIED } fate;
+    enum { OPEN, STARTED, WITHDRAWN } fate;
     struct match_entry *entry;
     struct init *partner, *expected;
 };
@@ -49,9 +49,9 @@ static void apply_the_rule(void)
         }
         if (send->fate == STARTED && receive->fate == STARTED)
             send->expected = receive;
-        if (send->fate == BURIED || receive->fate == STARTED)
+        if (send->fate == WITHDRAWN || receive->fate == STARTED)
             discard(&sides[SENDS], at);
-        if (receive->fate == BURIED || send->fate == STARTED)
+        if (receive->fate == WITHDRAWN || send->fate == STARTED)
             discard(&sides[RECEIVES], at);
     }
 }
@@ -64,15 +64,15 @@ static void add(int kind)
     init->entry = match_add(&(struct match_key){0}, kind == SENDS ? (uint64_t)side->made : 0);
 }
 
-static void decide(int kind, int index, bool buries)
+static void decide(int kind, int index, bool withdraws)
 {
     struct init *init = &sides[kind].inits[index];
     if (init->fate != OPEN)
         return;
     if (kind == SENDS)
         CHECK(match_find_send(0, (uint64_t)index + 1) == init->entry);
-    init->fate = buries ? BURIED : STARTED;
-    if (buries)
+    init->fate = withdraws ? WITHDRAWN : STARTED;
+    if (withdraws)
         match_withdraw(init->entry, on_match);
     else
         match_start(init->entry, init, on_match);
@@ -104,7 +104,8 @@ static void the_code_follows_the_rule(void)
     for (uint64_t seed = 0; seed < SEQUENCES; seed++) {
         test_context("seed %d", (int)seed);
         struct rng rng = {seed};
-        int lead = 1 + rng_below(&rng, 7), burials[2] = {rng_below(&rng, 9), rng_below(&rng, 9)};
+        int lead = 1 + rng_below(&rng, 7);
+        int withdrawals[2] = {rng_below(&rng, 9), rng_below(&rng, 9)};
         memset(sides, 0, sizeof sides);
         for (int step = 0; step < 8 * INITS; step++) {
             int kind = rng_below(&rng, 8) < lead ? SENDS : RECEIVES, made = sides[kind].made;
@@ -113,7 +114,7 @@ static void the_code_follows_the_rule(void)
             else if (made == INITS && rng_one_in(&rng, 4)) /* which must change no match */
                 match_forget((struct comm_id){{0}}, 0, kind == SENDS);
             else
-                decide(kind, rng_below(&rng, made), rng_below(&rng, 8) < burials[kind]);
+                decide(kind, rng_below(&rng, made), rng_below(&rng, 8) < withdrawals[kind]);
         }
         serve_the_rest();
     }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The staged route (src/route/staged.c). A partition is one byte that holds its round. Flags and
- * `front` keep the round modulo WRAP, as the code keeps 8 and 32 bits of it, and the run goes past
- * that. Each access to the channel is a step of its own.
+ * the watermark keep the round modulo WRAP, as the code keeps 8 and 32 bits of it, and the run goes
+ * past that. Each access to the channel is a step of its own.
  */
 #ifndef SLOTS
 #define SLOTS 2
@@ -22,27 +22,31 @@
 #define AT(p) (SLOT * PARTITIONS + (p))
 #define STAMP (round % WRAP)
 
-/* Small partitions have a draft. Large ones are their own draft, and are worth a scan. */
+/* Small partitions go through the bounce buffer. For large ones `bounce` is the payload itself,
+ * and Wait scans their flags when they come out of order. */
 bool small;
 
 byte receiver_round;
-byte front_stamp[SLOTS], front[SLOTS];
-byte flags[SLOTS * PARTITIONS], draft[SLOTS * PARTITIONS], payload[SLOTS * PARTITIONS];
+byte watermark_stamp[SLOTS], watermark[SLOTS];
+byte flags[SLOTS * PARTITIONS], bounce[SLOTS * PARTITIONS], payload[SLOTS * PARTITIONS];
 
 /* For the checks alone. */
 byte returned[PARTITIONS]; /* the last round in which the partition's Pready has returned */
 byte ended;
 
-/* show, of the value in `value`. */
-inline move_front()
+/* publish, with `value` as the new watermark. */
+inline publish()
 {
-    i = shown & ~SCATTERED;
+    i = published & ~SCATTERED;
     do
     :: small && i < (value == ALL -> PARTITIONS : value & ~SCATTERED) ->
-        d_step { payload[AT(i)] = draft[AT(i)]; i++ }
+        d_step { payload[AT(i)] = bounce[AT(i)]; i++ }
     :: else -> break
     od;
-    atomic { shown = value; front_stamp[SLOT] = STAMP; front[SLOT] = shown; i = 0; value = 0 }
+    atomic {
+        published = value; watermark_stamp[SLOT] = STAMP; watermark[SLOT] = published;
+        i = 0; value = 0
+    }
 }
 
 inline send_range()
@@ -50,21 +54,22 @@ inline send_range()
 #ifdef FLAG_BEFORE_DATA
     flags[AT(p)] = STAMP;
 #endif
-    draft[AT(p)] = round;
+    bounce[AT(p)] = round;
     d_step {
         flags[AT(p)] = STAMP;
-        in_order = p == next && !(shown & SCATTERED);
+        in_order = p == next && !(published & SCATTERED);
         if
         :: in_order -> next++
         :: else -> singles++
         fi
     }
     if
-    :: next + singles == PARTITIONS -> value = ALL; move_front()
+    :: next + singles == PARTITIONS -> value = ALL; publish()
     :: else ->
         if
-        :: in_order && next - shown >= (small -> 2 : 1) -> value = next; move_front()
-        :: !in_order && !small && !(shown & SCATTERED) -> value = shown | SCATTERED; move_front()
+        :: in_order && next - published >= (small -> 2 : 1) -> value = next; publish()
+        :: !in_order && !small && !(published & SCATTERED) ->
+            value = published | SCATTERED; publish()
         :: else
         fi
     fi
@@ -72,12 +77,12 @@ inline send_range()
 
 proctype sender()
 {
-    byte round, shown, next, singles, p, i, value;
+    byte round, published, next, singles, p, i, value;
     bool in_order;
     do
     :: round == ROUNDS -> break
     :: else ->
-        d_step { round++; shown = 0; next = 0; singles = 0 }
+        d_step { round++; published = 0; next = 0; singles = 0 }
         do
         :: next + singles == PARTITIONS -> break
         :: else ->
@@ -105,24 +110,24 @@ proctype sender()
     ended++
 }
 
-/* The bytes are this round's, and a partition that the user has been given is left alone. */
-inline copy_out(from_draft, at)
+/* Checks that the bytes are this round's, and that no partition is copied twice. */
+inline copy_out(from_bounce, at)
 {
-    assert((from_draft || !small -> draft[AT(at)] : payload[AT(at)]) == round);
+    assert((from_bounce || !small -> bounce[AT(at)] : payload[AT(at)]) == round);
     assert(!copied[at]);
     copied[at] = true
 }
 
-inline copy_out_in_order(from_draft)
+inline copy_out_in_order(from_bounce)
 {
     do
     :: d_step {
         in_order < (word == ALL -> PARTITIONS : word & ~SCATTERED) ->
         if
 #ifndef COPIES_SINGLES_AGAIN
-        :: tallied[in_order]
+        :: counted[in_order]
 #endif
-        :: else -> copy_out(from_draft, in_order)
+        :: else -> copy_out(from_bounce, in_order)
         fi;
         in_order++
        }
@@ -130,12 +135,12 @@ inline copy_out_in_order(from_draft)
     od
 }
 
-#define KNOWN(p) (complete || (p) < in_order || tallied[p])
+#define KNOWN(p) (complete || (p) < in_order || counted[p])
 
 inline arrived()
 {
     if
-    :: !KNOWN(p) && flags[AT(p)] == STAMP -> d_step { copy_out(true, p); tallied[p] = true }
+    :: !KNOWN(p) && flags[AT(p)] == STAMP -> d_step { copy_out(true, p); counted[p] = true }
     :: else -> assert(KNOWN(p) || !was_marked)
     fi
 }
@@ -144,11 +149,11 @@ inline collect()
 {
     d_step {
         complete = complete || (KNOWN(0) && KNOWN(1) && KNOWN(PARTITIONS - 1) &&
-                                (tallied[0] || tallied[1] || tallied[PARTITIONS - 1]));
-#ifdef FRONT_WITHOUT_ROUND
-        word = front[SLOT]
+                                (counted[0] || counted[1] || counted[PARTITIONS - 1]));
+#ifdef WATERMARK_WITHOUT_ROUND
+        word = watermark[SLOT]
 #else
-        word = (front_stamp[SLOT] == STAMP -> front[SLOT] : 0)
+        word = (watermark_stamp[SLOT] == STAMP -> watermark[SLOT] : 0)
 #endif
     }
     if
@@ -177,7 +182,7 @@ inline collect()
 proctype receiver()
 {
     byte round, in_order, word, p;
-    bool complete, was_marked, tallied[PARTITIONS], copied[PARTITIONS];
+    bool complete, was_marked, counted[PARTITIONS], copied[PARTITIONS];
     do
     :: round == ROUNDS -> break
     :: else ->
@@ -203,7 +208,7 @@ proctype receiver()
             for (p : 0 .. PARTITIONS - 1) {
                 assert(copied[p]);
                 copied[p] = false;
-                tallied[p] = false
+                counted[p] = false
             }
             p = 0; in_order = 0; complete = false
         }

@@ -11,9 +11,9 @@
 #define CALLS 2
 #define MESSAGES 3
 
-/* Lengths of a nap, in order. */
+/* Lengths of a sleep, shortest first. */
 #define AWAKE 0
-#define RUNG 1
+#define WOKEN 1
 #define SHORTEST 2
 #define HOLD 3
 #define CALLER 4
@@ -24,23 +24,23 @@
 byte queued;
 bool fresh, armed, signalled;
 
-/* The engine's work. A flag array is watched until its round is over. */
-bool holding, in_flight, letter, watching, on_device;
+/* The engine's work. A flag array stays in the active list until its round is over. */
+bool holding, in_flight, own_message, flags_active, on_device;
 
-bool spare, locked, doorbell, hurried, left_behind, caller_polled, added;
-byte nap_length;
+bool spare, locked, wake_event, hurried, left_behind, caller_polled, added;
+byte sleep_length;
 
 /* For the checks alone. */
-byte waiting; /* the nap that the thread is really in */
+byte waiting; /* the length of the sleep that the thread is really in */
 byte ended;
 
-#define LONGEST_NAP \
-    (watching && on_device -> (spare -> AWAKE : SHORTEST) : \
+#define LONGEST_SLEEP \
+    (flags_active && on_device -> (spare -> AWAKE : SHORTEST) : \
      (holding -> HOLD : \
-      (watching && spare -> AWAKE : (watching || in_flight -> CALLER : FOREVER))))
+      (flags_active && spare -> AWAKE : (flags_active || in_flight -> CALLER : FOREVER))))
 #define PRESSING(longest) (longest < CALLER || in_flight)
 
-inline wire_progress()
+inline transport_progress()
 {
     fresh = false;
     if
@@ -52,24 +52,24 @@ inline wire_progress()
 /* Held partitions, sends and flags need a poll but give no event. Each takes two polls at most. */
 bool ripe;
 
-inline engine_poll(with_wire)
+inline engine_poll(with_transport)
 {
     if
-    :: with_wire -> wire_progress()
+    :: with_transport -> transport_progress()
     :: else
     fi;
-    worked = worked || letter;
-    letter = false;
+    worked = worked || own_message;
+    own_message = false;
     if
-    :: !ripe -> ripe = holding || in_flight || watching
-    :: ripe || holding || in_flight || watching ->
+    :: !ripe -> ripe = holding || in_flight || flags_active
+    :: ripe || holding || in_flight || flags_active ->
         if
-        :: watching -> letter = true /* a request is settled, and writes to its own rank */
+        :: flags_active -> own_message = true /* a control message to this rank */
         :: true
         fi;
-        watching = false;
+        flags_active = false;
         on_device = false;
-        in_flight = (in_flight && !with_wire) || holding;
+        in_flight = (in_flight && !with_transport) || holding;
         holding = false;
         ripe = in_flight
     fi
@@ -78,21 +78,21 @@ inline engine_poll(with_wire)
 inline await_event()
 {
     atomic {
-        waiting != FOREVER || doorbell || (listens && signalled) ->
-        doorbell = false;
+        waiting != FOREVER || wake_event || (listens && signalled) ->
+        wake_event = false;
         waiting = AWAKE;
         listens = false
     }
 }
 
 /* take_turn, up to the arming. `spins` stands for the time since the last event. */
-inline choose_nap()
+inline choose_sleep()
 {
     if
-    :: with_wire = true
-    :: nap_length == AWAKE -> with_wire = false
+    :: with_transport = true
+    :: sleep_length == AWAKE -> with_transport = false
     fi;
-    engine_poll(with_wire);
+    engine_poll(with_transport);
     spins = spare && (worked || added);
     added = false;
     if
@@ -103,13 +103,13 @@ inline choose_nap()
     caller_polled = false;
     if
 #if !defined(ARMS_UNDRAINED)
-    :: !polled && !worked -> wire_progress()
+    :: !polled && !worked -> transport_progress()
 #endif
     :: else
     fi;
     if
-#if !defined(LEAVES_OWN_LETTER)
-    :: !polled && !worked && letter -> letter = false; worked = true
+#if !defined(LEAVES_OWN_MESSAGE)
+    :: !polled && !worked && own_message -> own_message = false; worked = true
 #endif
     :: else
     fi;
@@ -117,29 +117,29 @@ inline choose_nap()
     :: worked && !polled -> goto chosen
     :: else
     fi;
-    nap = LONGEST_NAP;
-    hurried = left_behind || PRESSING(nap) || (hurried && lingers);
+    duration = LONGEST_SLEEP;
+    hurried = left_behind || PRESSING(duration) || (hurried && lingers);
     left_behind = false;
     if
-    :: nap <= SHORTEST -> nap = (holding -> HOLD : CALLER) /* as long as the quiet can make it */
+    :: duration <= SHORTEST -> duration = (holding -> HOLD : CALLER) /* its upper limit */
     :: else
     fi;
     if
 #ifdef SLEEPS_BESIDE_CALLER
     :: polled
 #else
-    :: polled -> nap = MIN(nap, (hurried -> HOLD : CALLER))
+    :: polled -> duration = MIN(duration, (hurried -> HOLD : CALLER))
 #endif
     :: else -> arms = true
     fi;
 chosen:
-    worked = false; spins = false; polled = false; with_wire = false; lingers = false
+    worked = false; spins = false; polled = false; with_transport = false; lingers = false
 }
 
 proctype thread()
 {
-    byte nap;
-    bool worked, with_wire, polled, spins, lingers, arms, listens;
+    byte duration;
+    bool worked, with_transport, polled, spins, lingers, arms, listens;
     do
     :: atomic { locked -> waiting = (spare || hurried -> HOLD : CALLER) }
         await_event()
@@ -150,7 +150,7 @@ proctype thread()
         :: lingers = true
         :: true
         fi;
-        choose_nap()
+        choose_sleep()
        }
         atomic {
             if
@@ -159,16 +159,16 @@ proctype thread()
 #else
             :: arms && (signalled || fresh) ->
                 signalled = false;
-                wire_progress();
-                nap = (worked -> AWAKE : MIN(nap, CALLER));
+                transport_progress();
+                duration = (worked -> AWAKE : MIN(duration, CALLER));
                 worked = false
 #endif
             :: arms && !signalled && !fresh -> armed = true; listens = true
             :: else
             fi;
-            nap_length = nap;
-            waiting = nap;
-            nap = AWAKE;
+            sleep_length = duration;
+            waiting = duration;
+            duration = AWAKE;
             arms = false;
             locked = false
         }
@@ -182,7 +182,7 @@ proctype thread()
 proctype caller()
 {
     byte calls, allowed;
-    bool worked, ring;
+    bool worked, wakes;
     do
     :: break
     :: calls < CALLS ->
@@ -195,37 +195,38 @@ proctype caller()
             if
             :: holding = true
             :: in_flight = true
-            :: watching = true; added = true
-            :: watching = true; on_device = true; added = true
+            :: flags_active = true; added = true
+            :: flags_active = true; on_device = true; added = true
             :: true
             fi
         }
         d_step { /* progress_leave */
-            letter = false;
-            allowed = LONGEST_NAP;
-            ring = nap_length > allowed && (allowed > SHORTEST || nap_length == FOREVER || added);
-            ring = ring || ((holding || in_flight) && nap_length > HOLD);
-#ifdef RINGS_FOR_SENDS_ONLY
-            ring = ring && (holding || in_flight);
+            own_message = false;
+            allowed = LONGEST_SLEEP;
+            wakes = sleep_length > allowed &&
+                    (allowed > SHORTEST || sleep_length == FOREVER || added);
+            wakes = wakes || ((holding || in_flight) && sleep_length > HOLD);
+#ifdef WAKES_FOR_SENDS_ONLY
+            wakes = wakes && (holding || in_flight);
 #endif
             if
             :: PRESSING(allowed) ->
                 left_behind = true;
-#ifndef TRUSTS_NAP_LENGTH
-                ring = ring || (!spare && !hurried);
+#ifndef TRUSTS_SLEEP_LENGTH
+                wakes = wakes || (!spare && !hurried);
 #endif
                 hurried = hurried || !spare
             :: else
             fi;
-            nap_length = (ring -> RUNG : nap_length);
+            sleep_length = (wakes -> WOKEN : sleep_length);
             allowed = 0;
             locked = false
         }
         d_step {
-            doorbell = doorbell || ring;
-            ring = false;
+            wake_event = wake_event || wakes;
+            wakes = false;
             /* A held partition leaves within the documented time. */
-            assert(!holding || doorbell || waiting <= HOLD)
+            assert(!holding || wake_event || waiting <= HOLD)
         }
     od;
     ended++
@@ -261,5 +262,5 @@ init
     }
 }
 
-#define NO_WORK (!queued && !holding && !in_flight && !letter && !watching)
+#define NO_WORK (!queued && !holding && !in_flight && !own_message && !flags_active)
 ltl work_ends_and_the_thread_sleeps { [] (ended == 2 -> <>[] (NO_WORK && waiting == FOREVER)) }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* One rank's end of a planned pair. It chooses its datatype, memory and triggers by itself. */
+/* One rank's end of a planned pair. It chooses its datatype, memory and calls by itself. */
 #ifndef PARTIX_TEST_END_H
 #define PARTIX_TEST_END_H
 

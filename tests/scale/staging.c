@@ -7,7 +7,7 @@
 
 enum { AHEAD_MOST = 33, REQUEST_MOST = 2 * KIB };
 
-/* The budget for a peer, and room for parcels and for UCX's buffers. */
+/* The budget for a peer, and room for packets and for UCX's buffers. */
 enum { STAGING_MOST = (32 + 12) * MIB };
 
 struct stream {

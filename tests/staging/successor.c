@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A sender frees its side of a direct pair, and a new request gets the same notices. The old
- * receiver, which has yet to hear of that, must not grant the new one its rounds. */
+/* A sender frees its side of a direct pair, and a new request reuses its copy status. The old
+ * receiver does not know yet, and its grants must not count for the new request. */
 #include "gpu/pair.h"
 #include "support/interpose.h"
 

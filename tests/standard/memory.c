@@ -61,14 +61,14 @@ static void windows(void)
     }
 }
 
-/* `wish` is the Info value, or NULL for none. */
-static void check_route(const char *wish, bool shared)
+/* `info_value` is for the key partix_alloc_mem, or NULL for none. */
+static void check_route(const char *info_value, bool shared)
 {
     unsigned char *buffer;
     MPI_Info info;
     CHECK_OK(MPI_Info_create(&info));
-    if (wish)
-        CHECK_OK(MPI_Info_set(info, "partix_alloc_mem", wish));
+    if (info_value)
+        CHECK_OK(MPI_Info_set(info, "partix_alloc_mem", info_value));
     CHECK_OK(MPI_Alloc_mem(LARGE, info, &buffer));
     CHECK_OK(MPI_Info_free(&info));
     MPI_Request request;

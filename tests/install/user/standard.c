@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 /* partix has these names inside. */
-int wire = 40, settings = 2, library, driver;
+int transport = 40, settings = 2, library, driver;
 
 int main(int argc, char **argv)
 {
@@ -16,7 +16,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(comm, &rank);
 
     MPI_Request request;
-    int value = rank == 0 ? wire + settings : 0;
+    int value = rank == 0 ? transport + settings : 0;
     if (rank == 0)
         MPI_Psend_init(&value, 1, 1, MPI_INT, 1, 0, comm, MPI_INFO_NULL, &request);
     else

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * partix_ask_host (include/partix/detail/state.h): one GPU thread reads the board for all that wait. The
- * answer keeps 3 bits of the count in place of 16, and the run takes the count past them.
+ * partix_ask_host (include/partix/detail/state.h): one GPU thread reads the control block for all
+ * the threads that wait. The answer keeps 3 bits of the count in place of 16, and the run makes the
+ * count wrap.
  */
 #define WRAP 8
 #define THREADS 2
