@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * How streams and the helper thread speak of enqueued messages, and the kernels' half of that.
+ * The memory through which streams and the helper thread coordinate enqueued messages, and the
+ * kernels' side of that protocol. src/enqueue has the host's side.
  *
- * A stream leaves notices in its device's mailbox, whose order is the order of matching. The helper
- * answers in the message's envelope. A message has one run, or one for each launch of its graph.
+ * A stream posts commands to its device's command ring, whose order is the MPI matching order. The
+ * helper replies in the message's completion record. A run is one transfer of a message: there is
+ * one, or one for each launch of the message's graph.
  */
 #ifndef PARTIX_CUDA_COMMAND_RING_H
 #define PARTIX_CUDA_COMMAND_RING_H
@@ -12,59 +14,62 @@
 
 enum { COMMAND_RING_SLOTS = 1024, WORK_BATCH = 16 };
 
-/* A notice is the address of an envelope, plus a kind, plus 1 on every other lap of the ring. */
+/* A command is the address of a completion record, plus a kind, plus a phase bit that flips on each
+ * lap of the ring. */
 enum command_kind {
-    COMMAND_START = 0,
-    COMMAND_ASK = 2,   /* for the status */
+    COMMAND_START = 0, /* start a run */
+    COMMAND_ASK = 2,   /* write the user's MPI_Status */
     COMMAND_LEAVE = 4, /* the stream has finished with a message that is not in a graph */
-    COMMAND_KINDS = 6,
-    COMMAND_BITS = 7
+    COMMAND_KINDS = 6, /* mask of the kind */
+    COMMAND_BITS = 7   /* mask of the kind and the phase bit */
 };
 
-/* In pinned memory. A full ring holds a stream up only until the helper's next turn. */
+/* In pinned memory. A full ring blocks a stream only until the helper next polls it. */
 struct command_ring {
     uint64_t slots[COMMAND_RING_SLOTS];
-    uint64_t taken;
+    uint64_t taken; /* commands that the helper has consumed */
 };
 
 /* In device memory, where updates are atomic. */
 struct command_ring_counters {
-    uint64_t issued;
-    uint64_t room; /* notices below this number are known to have a slot */
+    uint64_t issued; /* command numbers handed out */
+    uint64_t room;   /* commands below this number are known to have a free slot */
 };
 
-/* In pinned memory. */
+/* The progress of one message, in pinned memory. */
 struct completion_record {
-    uint64_t completed;       /* by the helper: runs */
-    uint64_t arrived;         /* by the helper: bytes in staging */
-    uint64_t answered;        /* by the helper: statuses delivered, one for each wait */
-    uint64_t started, waited; /* by the kernels of a graph: runs */
+    uint64_t completed;       /* written by the helper: runs completed */
+    uint64_t arrived;         /* written by the helper: bytes received into staging */
+    uint64_t answered;        /* written by the helper: statuses delivered, one for each wait */
+    uint64_t started, waited; /* written by a graph's kernels: runs started, and waited for */
     struct message *message;
 };
 
+/* A copy that a kernel makes between device memory and pinned memory. */
 struct move {
     struct partix_buffer to, from;
     uint64_t bytes;
-    uint64_t *arrived; /* device memory or null: where the wait leaves a count to use instead */
+    uint64_t *arrived; /* device memory or null: the wait stores here a count to replace `bytes` */
 };
 
-/* In the order in which they are taken. */
+/* The steps of a work item, in the order in which they run. */
 enum step {
-    STEP_SETTLE = 1, /* in a graph: waits until MPI has let go of the last run's staging */
-    STEP_AWAIT = 2,
-    STEP_MOVE = 4,
-    STEP_START = 8,
-    STEP_LEAVE = 16
+    STEP_SETTLE = 1, /* in a graph: waits until MPI has completed the previous run */
+    STEP_AWAIT = 2,  /* waits until MPI has completed this run */
+    STEP_MOVE = 4,   /* copies the payload to or from staging */
+    STEP_START = 8,  /* posts COMMAND_START */
+    STEP_LEAVE = 16  /* posts COMMAND_LEAVE */
 };
 
 /* What one warp does for one message. */
 struct work_item {
     struct completion_record *record;
     struct move move;
-    unsigned steps;
-    bool replays, wants_status;
+    unsigned steps;             /* bits of enum step */
+    bool replays, wants_status; /* `replays`: the message is in a graph */
 };
 
+/* The argument of partix_work_kernel. */
 struct work_batch {
     struct command_ring *ring;
     struct command_ring_counters *counters;
@@ -72,6 +77,7 @@ struct work_batch {
     struct work_item items[WORK_BATCH];
 };
 
+/* The phase bit of command `number`. It is 1 on the first lap, so a zeroed ring is empty. */
 PARTIX_INLINE uint64_t command_ring_lap(uint64_t number)
 {
     return ~(number / COMMAND_RING_SLOTS) & 1;
@@ -110,7 +116,7 @@ PARTIX_INLINE void settle_run(struct completion_record *record)
     partix_store(&record->started, started + 1);
 }
 
-/* Returns the bytes to unpack. */
+/* Waits for the run to complete, and for its status if wanted. Returns the bytes to unpack. */
 PARTIX_INLINE uint64_t await_run(const struct work_batch *batch, const struct work_item *item)
 {
     struct completion_record *record = item->record;
@@ -146,7 +152,7 @@ PARTIX_INLINE void run_work_item(const struct work_batch *batch, const struct wo
         post_command(batch, item->record, item->steps & STEP_START ? COMMAND_START : COMMAND_LEAVE);
 }
 
-/* The share of the `index`-th of `teams` teams. */
+/* Copies the share of team `index` out of `teams`: every teams-th piece. */
 PARTIX_INLINE void move_pieces(const struct move *move, unsigned index, unsigned teams,
                                enum partix_team team)
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Loads the CUDA driver at run time, and keeps the streams, heaps and kernels of each context. */
 #include "context.h"
 
 #include "base/shm.h"
@@ -9,23 +10,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Giving memory back synchronises the device, so this much is kept for later requests. */
+/* Freeing memory synchronises the device, so each heap keeps this much for later requests. */
 #define IDLE_LIMIT (256 * MIB)
 
 extern const unsigned long long partix_kernels[]; /* the fat binary of kernels.cu */
 
 struct driver driver;
 static bool driver_loaded;
-static char driver_fault[160];
+static char driver_fault[160]; /* why the driver is unusable, or empty */
 static struct gpu *gpus;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
+/* The context that gpu_push_context has made current on this thread. */
 static _Thread_local struct {
     struct gpu *gpu;
     struct gpu_scope scope;
 } held;
 
-/* cuda.h maps each name to the version of the function that it declares. */
+/* cuda.h defines many names as macros for versioned symbols. SYMBOL gets the expanded name. */
 #define SYMBOL(name) #name
 #define RESOLVE(name) *(void **)&driver.name = resolve(library, SYMBOL(name));
 
@@ -64,7 +66,7 @@ const char *gpu_explain(int error)
 {
     const char *text = NULL;
     switch (error) {
-    case CUDA_ERROR_STUB_LIBRARY: /* which cannot say so itself */
+    case CUDA_ERROR_STUB_LIBRARY: /* the stub has no error strings */
         return "the CUDA driver is the toolkit's stub";
     case GPU_BROKEN_DRIVER:
         return driver_fault;
@@ -84,8 +86,8 @@ const char *gpu_explain(int error)
     }
 }
 
-/* Machine code runs on later GPUs of its major version. The last entry is there as PTX too, which
- * any later GPU compiles. */
+/* Machine code also runs on later GPUs of the same major version. The last entry of gpu_built_for
+ * is also embedded as PTX, which the driver can compile for any later GPU. */
 bool gpu_runs_kernels(int major, int minor)
 {
     for (const char *entry = gpu_built_for;; entry = strchr(entry, ',') + 1) {
@@ -241,7 +243,8 @@ static int set_up(struct gpu *gpu)
     return gpu_leave(scope, result);
 }
 
-/* What is set up for a context lasts as long as the process: the context may die before we do. */
+/* Finds or creates the record of a context. Records and their streams are never freed, because the
+ * program may destroy the context first. */
 static int gpu_of_context(CUcontext context, struct gpu **found)
 {
     unsigned long long id = 0;
@@ -290,13 +293,13 @@ int gpu_of_pointer(const void *address, struct gpu **gpu)
                                    CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_CONTEXT,
                                    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
     void *values[] = {&type, &managed, &context, &ordinal};
-    /* It fails in a process that has not initialised CUDA, and so has no device memory. */
-    bool whole = have_driver();
+    /* The query fails in a process that has not initialised CUDA, which has no device memory. */
+    bool complete_driver = have_driver();
     if (!driver.cuPointerGetAttributes ||
         driver.cuPointerGetAttributes(LENGTH(names), names, values, (CUdeviceptr)address) ||
         (type != CU_MEMORYTYPE_DEVICE && !managed))
         return 0;
-    if (!whole)
+    if (!complete_driver)
         return GPU_BROKEN_DRIVER;
     /* Memory from a pool or from cuMemCreate belongs to no context. */
     return context ? gpu_of_context(context, gpu) : gpu_of_ordinal(ordinal, gpu);

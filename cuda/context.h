@@ -30,12 +30,12 @@
 extern struct driver {
     DRIVER_FUNCTIONS(DRIVER_MEMBER)
 
-    /* NULL in drivers older than CUDA 12.1 and 12.5, whose headers lack them too. */
+    /* NULL in drivers older than CUDA 12.1 and 12.5 respectively, whose headers lack them too. */
     CUresult (*cuCtxSetFlags)(unsigned flags);
     CUresult (*cuCtxRecordEvent)(CUcontext context, CUevent event);
 } driver;
 
-/* Errors of our own, beside the driver's. */
+/* partix's own errors, negative so as not to clash with a CUresult. gpu_explain has their text. */
 enum {
     GPU_BROKEN_DRIVER = -1,
     GPU_NO_KERNELS = -2,
@@ -48,12 +48,12 @@ enum {
 struct gpu {
     struct gpu *next;
     CUcontext context;
-    unsigned long long context_id; /* a reset keeps the handle, but not the id */
+    unsigned long long context_id; /* a device reset keeps the handle, but changes the id */
     CUdevice device;
     CUstream streams[GPU_STREAMS];
     CUfunction kernels[GPU_KERNELS];
-    bool loaded;
-    _Atomic bool heap_exported; /* peers close it lazily, so it can never be given back */
+    bool loaded;                /* the kernels are loaded */
+    _Atomic bool heap_exported; /* peers unmap the device heap lazily, so it is never freed */
     struct heap device_heap, pinned_heap;
 };
 
@@ -63,9 +63,9 @@ struct gpu_scope {
     CUstreamCaptureMode mode;
 };
 
-/* From either of these until gpu_leave, the context is current. After gpu_enter, no capture on any
- * thread forbids a call; gpu_select is for calls that none forbids anyway. gpu_leave returns its
- * `result`. */
+/* gpu_enter and gpu_select make the context current until gpu_leave. gpu_enter also relaxes the
+ * thread's capture mode, so that no stream capture on any thread forbids a driver call. gpu_select
+ * is for calls that a capture never forbids. gpu_leave returns its `result` argument. */
 struct gpu_scope gpu_enter(struct gpu *gpu);
 struct gpu_scope gpu_select(struct gpu *gpu);
 int gpu_leave(struct gpu_scope scope, int result);
@@ -76,6 +76,7 @@ void gpu_pop_context(void);
 /* Whether the library holds kernels that a GPU of this compute capability can run. */
 bool gpu_runs_kernels(int major, int minor);
 
+/* Most of these implement the members of struct gpu_calls, which gpu.h documents. */
 const char *gpu_explain(int error);
 struct gpu_survey gpu_survey(void);
 int gpu_of_ordinal(int ordinal, struct gpu **gpu);

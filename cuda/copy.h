@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The copy in the library's own kernels, which can spend registers on more bytes in flight. */
+/* The copy routine of the library's own kernels. Unlike partix/detail/copy.h, it can spend
+ * registers to keep more bytes in flight. */
 #ifndef PARTIX_CUDA_COPY_H
 #define PARTIX_CUDA_COPY_H
 
@@ -29,7 +30,7 @@ PARTIX_INLINE char *address_in(const struct partix_buffer *buffer, uint64_t posi
                                           : (int64_t)position);
 }
 
-/* Neighbouring threads take neighbouring grains, and each finds its own through the layouts. */
+/* Adjacent threads take adjacent grains, and each looks up its own addresses in the layouts. */
 PARTIX_INLINE void copy_grains(const struct partix_buffer *to, const struct partix_buffer *from,
                                uint64_t begin, uint32_t bytes, enum partix_team team)
 {
@@ -48,8 +49,8 @@ PARTIX_INLINE void copy_grains(const struct partix_buffer *to, const struct part
     }
 }
 
-/* Copies `bytes` of the message from position `begin`. The team has finished when it next
- * synchronises. */
+/* Copies `bytes` of the message from position `begin`. The copy is complete once the team has next
+ * synchronised. */
 PARTIX_INLINE void copy_bytes(const struct partix_buffer *to, const struct partix_buffer *from,
                               uint64_t begin, uint32_t bytes, enum partix_team team)
 {
@@ -70,7 +71,7 @@ PARTIX_INLINE void copy_bytes(const struct partix_buffer *to, const struct parti
     }
 }
 
-/* A partix_copier. */
+/* The partix_copier for the library's kernels. */
 PARTIX_INLINE void copy_widely(const struct partix_view *view, uint32_t task, enum partix_team team)
 {
     const struct partix_job *job = partix_task_job(view, task);

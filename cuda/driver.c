@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* gpu.h on the CUDA driver API. */
+/* Implements the table in gpu.h with the CUDA driver API. */
 #include "base/util.h"
 #include "context.h"
 #include "kernels.h"
 
 #include <string.h>
 
-/* The graph that this thread is building: a chain of kernels. Its address serves as a stream. */
+/* The graph that this thread is building: a chain of kernels. begin_graph returns the address of
+ * this struct as a pseudo-stream. */
 static _Thread_local struct {
     CUgraph graph;
     CUgraphNode last;
-} sketch;
+} graph_builder;
 
-static bool is_sketch(CUstream stream)
+static bool is_graph_builder(CUstream stream)
 {
-    return stream == (CUstream)&sketch;
+    return stream == (CUstream)&graph_builder;
 }
 
 static void make_current(struct gpu *gpu)
@@ -67,7 +68,7 @@ static int copy(struct gpu *gpu, enum gpu_stream stream, const struct gpu_rows *
                                                        rows->width, gpu->streams[stream]));
 }
 
-/* By default the write is fenced behind the lane's earlier work. */
+/* With the default flags, CUDA fences the write behind the stream's earlier work. */
 static int write_word(struct gpu *gpu, enum gpu_stream stream, uint64_t *word, uint64_t value)
 {
     struct gpu_scope scope = gpu_enter(gpu);
@@ -92,19 +93,19 @@ static int fault(struct gpu *gpu)
 
 static int begin_graph(struct gpu *gpu, CUstream *stream)
 {
-    *stream = (CUstream)&sketch;
-    sketch.last = NULL;
+    *stream = (CUstream)&graph_builder;
+    graph_builder.last = NULL;
     struct gpu_scope scope = gpu_enter(gpu);
-    return gpu_leave(scope, driver.cuGraphCreate(&sketch.graph, 0));
+    return gpu_leave(scope, driver.cuGraphCreate(&graph_builder.graph, 0));
 }
 
 static void end_graph(struct gpu *gpu, CUgraph *graph)
 {
     if (graph) {
-        *graph = sketch.graph;
+        *graph = graph_builder.graph;
     } else {
         struct gpu_scope scope = gpu_enter(gpu);
-        gpu_leave(scope, driver.cuGraphDestroy(sketch.graph));
+        gpu_leave(scope, driver.cuGraphDestroy(graph_builder.graph));
     }
 }
 
@@ -118,9 +119,9 @@ static CUresult add_node(CUfunction function, const unsigned blocks[2], void *ar
                                     .blockDimY = 1,
                                     .blockDimZ = 1,
                                     .kernelParams = &argument};
-    CUgraphNode before = sketch.last;
-    return driver.cuGraphAddKernelNode(&sketch.last, sketch.graph, before ? &before : NULL,
-                                       before != NULL, &node);
+    CUgraphNode before = graph_builder.last;
+    return driver.cuGraphAddKernelNode(&graph_builder.last, graph_builder.graph,
+                                       before ? &before : NULL, before != NULL, &node);
 }
 
 static CUstream stream_of(struct gpu *gpu, enum gpu_stream stream)
@@ -132,7 +133,7 @@ static int launch(struct gpu *gpu, enum gpu_kernel kernel, CUstream stream,
                   const unsigned blocks[2], void *argument)
 {
     struct gpu_scope scope = gpu_select(gpu);
-    if (is_sketch(stream))
+    if (is_graph_builder(stream))
         return gpu_leave(scope, add_node(gpu->kernels[kernel], blocks, argument));
     return gpu_leave(scope,
                      driver.cuLaunchKernel(gpu->kernels[kernel], blocks[0], blocks[1], 1,
@@ -153,7 +154,7 @@ static void restore_captures(int mode)
 
 static int capturing(struct gpu *gpu, CUstream stream, bool *answer)
 {
-    *answer = is_sketch(stream);
+    *answer = is_graph_builder(stream);
     if (*answer)
         return 0;
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
@@ -175,7 +176,7 @@ static CUresult captured_graph(CUstream stream, CUgraph *graph)
 
 static int tie_to_graph(struct gpu *gpu, CUstream stream, void (*gone)(void *), void *context)
 {
-    CUgraph graph = is_sketch(stream) ? sketch.graph : NULL;
+    CUgraph graph = is_graph_builder(stream) ? graph_builder.graph : NULL;
     CUuserObject object;
     struct gpu_scope scope = gpu_enter(gpu);
     CUresult result =

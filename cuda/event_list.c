@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A trail has an event for each stream, latest first. That of a stream which has passed it is used
- * again, so a trail does not grow with the streams that a program has ever had. */
+/* Event lists, with which Request_free waits for enqueued marks. A list has one CUDA event for each
+ * stream, latest first. A completed event is reused for another stream, so the list does not grow
+ * with the number of streams that a program has ever used. */
 #include "context.h"
 
 #include <stdlib.h>
 
 struct gpu_event_list {
     struct gpu_event_list *next;
-    unsigned long long stream; /* the id: one handle stands for each thread's default stream */
+    unsigned long long stream; /* an id, since all per-thread default streams share one handle */
     CUevent event;
 };
 
 /* Never held across a driver call, which may wait for another thread's next record. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-/* Takes out the stream's entry, or else the oldest. */
+/* Removes and returns the stream's entry, or else the oldest entry. NULL if the list is empty. */
 static struct gpu_event_list *take(struct gpu_event_list **link, unsigned long long stream)
 {
     pthread_mutex_lock(&mutex);
@@ -35,7 +36,7 @@ static void put(struct gpu_event_list **events, struct gpu_event_list *entry)
     pthread_mutex_unlock(&mutex);
 }
 
-/* Another thread's capture may forbid a query. */
+/* Uses gpu_enter, because another thread's capture could otherwise forbid the query. */
 static bool has_passed(struct gpu *gpu, CUevent event)
 {
     struct gpu_scope scope = gpu_enter(gpu);

@@ -22,7 +22,8 @@ KERNEL partix_start_kernel(const __grid_constant__ round_batch batch)
         start_round(batch.views[threadIdx.x], batch.counted);
 }
 
-/* One row of blocks per request. The last block to leave finishes the round. */
+/* An enqueued wait, with one row of blocks per request. The row's last block to finish completes
+ * the round. */
 KERNEL partix_finish_kernel(const __grid_constant__ round_batch batch)
 {
     const partix_view *view = batch.views[blockIdx.y];

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Chooses a rank's GPU, from the list in PARTIX_DEVICES or from all usable GPUs. */
 #include "list.h"
 
 #include "gpu.h"
@@ -7,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { QUOTE_MOST = 24 };
+enum { MAX_QUOTED = 24 }; /* the most characters of an entry that an error message quotes */
 
 /* Why the GPU cannot be used, or NULL. */
-static const char *obstacle(int ordinal)
+static const char *why_unusable(int ordinal)
 {
     struct gpu_info info;
     int error = gpu_calls.describe(ordinal, &info);
@@ -21,9 +22,9 @@ bool gpu_pick_usable(int count, int turn, int *ordinal)
 {
     int usable = 0;
     for (int i = 0; i < count; i++)
-        usable += !obstacle(i);
+        usable += !why_unusable(i);
     for (int i = 0, passed = 0; i < count && usable; i++) {
-        if (!obstacle(i) && passed++ == turn % usable)
+        if (!why_unusable(i) && passed++ == turn % usable)
             *ordinal = i;
     }
     return usable > 0;
@@ -34,10 +35,11 @@ static const char *skip_spaces(const char *text)
     return text + strspn(text, " \t\r\n");
 }
 
+/* Parses one entry of the list. If it is bad, returns false and writes the reason to `cause`. */
 static bool read_entry(const char *entry, int count, int *ordinal, char *cause, size_t size)
 {
     size_t digits = strspn(entry, "0123456789"), length = strcspn(entry, ",");
-    int quoted = length < QUOTE_MOST ? (int)length : QUOTE_MOST;
+    int quoted = length < MAX_QUOTED ? (int)length : MAX_QUOTED;
     long number = strtol(entry, NULL, 10);
     if (!digits || skip_spaces(entry + digits) != entry + length) {
         (void)snprintf(
@@ -48,9 +50,9 @@ static bool read_entry(const char *entry, int count, int *ordinal, char *cause, 
         (void)snprintf(cause, size,
                        "PARTIX_DEVICES names GPU %.*s, but the process sees %d, from 0", quoted,
                        entry, count);
-    } else if (obstacle((int)number)) {
+    } else if (why_unusable((int)number)) {
         (void)snprintf(cause, size, "PARTIX_DEVICES names GPU %ld, which is unusable: %s", number,
-                       obstacle((int)number));
+                       why_unusable((int)number));
     } else {
         *ordinal = (int)number;
         return true;

@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Which of a host's `count` GPUs the rank gets whose turn it is, from 0. */
+/* Assigns a host's `count` GPUs to its ranks, round-robin. `turn` is the rank's index on the host,
+ * from 0, and `ordinal` receives the CUDA device number. */
 #ifndef PARTIX_CUDA_LIST_H
 #define PARTIX_CUDA_LIST_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* False if none is usable. */
+/* Picks among all usable GPUs. Returns false if there is none. */
 bool gpu_pick_usable(int count, int turn, int *ordinal);
 
-/* From the text of PARTIX_DEVICES. If any entry is bad, returns false and says why. A blank list
- * leaves `ordinal` as it is. */
+/* Picks from `list`, the value of PARTIX_DEVICES. If any entry is bad, returns false and writes the
+ * reason to `cause`. A blank list leaves `ordinal` unchanged. */
 bool gpu_pick_listed(const char *list, int count, int turn, int *ordinal, char *cause, size_t size);
 
 #endif

@@ -4,8 +4,8 @@ have_cuda = nvcc.found()
 if have_cuda
   assert(get_option('gpu_arch') != [], 'gpu_arch needs a compute capability, such as 90')
 
-  # The nvcc on PATH is often a wrapper, so only its own word says where the toolkit is. A toolkit
-  # that is spread over the system's directories names no TOP.
+  # The nvcc on PATH is often a wrapper, so ask nvcc itself where the toolkit is. A toolkit that
+  # is spread over the system's directories reports no TOP.
   nvcc_paths = {}
   foreach line : run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null',
                              check: true).stderr().split('\n')

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Stands in for driver.c in a build without CUDA. Nothing else is called without a context. */
+/* Replaces driver.c in a build without CUDA. The other calls need a context, and none exists. */
 #include "gpu.h"
 
 const char gpu_built_for[] = "none";

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Orders partix's work against what the program has given the GPU in streams that we do not know.
- */
+/* Orders partix's GPU work after work that the program has issued in streams unknown to partix. */
 #include "context.h"
 
 #include "base/clock.h"
@@ -33,7 +32,8 @@ static CUresult drain_unless_captured(CUstream stream)
     return driver.cuStreamSynchronize(stream);
 }
 
-/* Unlike the attribute of an allocation, the context's flag does not wait for earlier copies. */
+/* Sets SYNC_MEMOPS for the whole context. Unlike the attribute of an allocation, the flag does not
+ * wait for earlier copies, so this also synchronises the default streams. */
 static int finish_all_copies(void)
 {
     unsigned flags = 0;
@@ -49,7 +49,8 @@ static int finish_all_copies(void)
     return (int)(result ? result : drain_unless_captured(CU_STREAM_PER_THREAD));
 }
 
-/* Memory from a pool or from cuMemCreate may refuse the attribute. */
+/* Sets SYNC_MEMOPS on the allocation if possible, and otherwise on the context. Memory from a pool
+ * or from cuMemCreate may reject the attribute. */
 int gpu_finish_copies(struct gpu *gpu, const void *address, uint64_t size)
 {
     const unsigned on = 1;

@@ -9,8 +9,8 @@
 #define PROBE_PATTERN UINT64_C(0x9e3779b97f4a7c15)
 #define PROBE_RESULT (~PROBE_PATTERN + 1)
 
-/* Turns the pattern into the result only if loads, stores and atomic updates all reach the word.
- * Orders nothing: the host waits for the kernel. */
+/* Turns PROBE_PATTERN into PROBE_RESULT only if loads, stores and atomic updates all reach the
+ * word. Orders nothing: the host waits for the kernel. */
 PARTIX_INLINE void probe_word(uint64_t *word)
 {
     partix_store(word, ~partix_load(word));

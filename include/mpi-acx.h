@@ -11,12 +11,12 @@
 #ifndef PARTIX_MPI_ACX_H
 #define PARTIX_MPI_ACX_H
 
-/* Such programs count on this header for CUDA's declarations. */
+/* MPI-ACX programs rely on this header for CUDA's declarations. */
 #include <cuda.h>
 #include <cuda_runtime.h>
 
-/* This includes mpi.h. MPICH 4.1 and later declare other calls there under four of the names below,
- * so it must have been read before they are defined. */
+/* This header includes mpi.h, which must come before the macros below: MPICH 4.1 and later declare
+ * different functions there under the same four names. */
 #include <partix/enqueue.h>
 
 enum { MPIX_QUEUE_CUDA_STREAM = PARTIX_QUEUE_STREAM, MPIX_QUEUE_CUDA_GRAPH = PARTIX_QUEUE_GRAPH };
@@ -26,8 +26,8 @@ enum { MPIX_QUEUE_CUDA_STREAM = PARTIX_QUEUE_STREAM, MPIX_QUEUE_CUDA_GRAPH = PAR
 #define MPIX_Wait_enqueue partix_wait_enqueue
 #define MPIX_Waitall_enqueue partix_waitall_enqueue
 
-/* Programs of MPI-ACX's time pass cudaGraphInstantiate five arguments. CUDA 12 kept that form for
- * C++ only, where it too ignores the last three. */
+/* Programs written for CUDA 11 pass five arguments to cudaGraphInstantiate. CUDA 12 kept that form
+ * for C++ only, and ignores the last three. These macros do the same for C. */
 #if !defined(__cplusplus) && CUDART_VERSION >= 12000
 #define PARTIX_SIXTH(a, b, c, d, e, f, ...) f
 #define PARTIX_INSTANTIATE(exec, graph, node, log, size)                                           \

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* For programs on the standard names (libpartix-mpi.so) that also want what <partix.h> adds. */
+/* For programs that use the standard MPI_ names (libpartix-mpi.so) and also need the extensions in
+ * <partix.h>. */
 #ifndef PARTIX_MPI_H
 #define PARTIX_MPI_H
 
@@ -9,8 +10,8 @@
 extern "C" {
 #endif
 
-/* The partix request behind what MPI_Psend_init or MPI_Precv_init returned, or MPIX_REQUEST_NULL
- * if the request is the MPI library's. Both handles name one request, and calls on them may be
+/* The partix request behind what MPI_Psend_init or MPI_Precv_init returned, or MPIX_REQUEST_NULL if
+ * the request belongs to the MPI library. Both handles name one request, and calls on them may be
  * mixed freely, except that only MPI_Request_free may free it. Never enters MPI. */
 PARTIX_API MPIX_Request partix_request_from_mpi(MPI_Request request);
 

@@ -4,10 +4,13 @@
  *
  * One header serves C, C++ and CUDA. Link the library before MPI, on every rank.
  *
+ * A *round* is one use of a request, from Start to completion. To *mark* a partition is to call
+ * Pready on it. A *pair* is a send request and the receive request that matches it.
+ *
  * Calls on an MPIX_Request follow the MPI standard's rules and the thread level that MPI granted.
  * They report errors to the communicator's error handler, or to MPI_COMM_SELF's if there is no
- * request; when that returns, the call has changed nothing. A *failed* request (unequal sizes,
- * misuse in a kernel, a peer that freed its side) drops marks, makes every completion call report
+ * request; if the handler returns, the call has changed nothing. A *failed* request (unequal sizes,
+ * misuse in a kernel, a peer that freed its side) ignores marks, makes every completion call report
  * the cause, and can only be freed.
  *
  * The calls in partix/prequest.h never enter MPI. Any thread may make them at any thread level, and
@@ -47,14 +50,14 @@ typedef struct CUstream_st *partix_stream;
 
 /* ---- Start-up ------------------------------------------------------------------------------- */
 
-/* MPI_Init and MPI_Finalize start and stop partix. These two are needed only where the library
- * missed MPI_Init, and are then collective over MPI_COMM_WORLD. Otherwise they do nothing. */
+/* MPI_Init and MPI_Finalize start and stop partix. These two are needed only if partix did not
+ * intercept MPI_Init, and are then collective over MPI_COMM_WORLD. Otherwise they do nothing. */
 PARTIX_API int MPIX_Init(void);
 PARTIX_API int MPIX_Finalize(void);
 
-/* Memory that ranks on one host copy to and from directly. A forked child gets a copy.
- * Under 4 KiB, or with hints for the MPI library, this is MPI_Alloc_mem. MPIX_Free_mem also takes
- * what MPI_Alloc_mem returned. */
+/* Allocates memory that ranks on one host can copy to and from directly. A forked child gets a
+ * copy. For less than 4 KiB, or with hints for the MPI library, the call falls back to
+ * MPI_Alloc_mem. MPIX_Free_mem also accepts memory from MPI_Alloc_mem. */
 PARTIX_API int MPIX_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr);
 PARTIX_API int MPIX_Free_mem(void *base);
 
@@ -70,19 +73,20 @@ PARTIX_API int MPIX_Precv_init(void *buf, int partitions, MPI_Count count, MPI_D
                                int source, int tag, MPI_Comm comm, MPI_Info info,
                                MPIX_Request *request);
 
-/* Local. The request must be inactive or failed. Its Prequests die with it. It waits for the
- * kernels of enqueued marks, and briefly for a peer to close a buffer in device memory. */
+/* Local. The request must be inactive or failed. Its Prequests become invalid. The call waits for
+ * the kernels of enqueued marks, and briefly for the peer to unmap a buffer in device memory. */
 PARTIX_API int MPIX_Request_free(MPIX_Request *request);
 
 /* Always an error: a round cannot be cancelled. */
 PARTIX_API int MPIX_Cancel(MPIX_Request *request);
 
-/* Local. Begins a round. From here the library may write the receive buffer. */
+/* Local. Begins a round. From now on the library may write the receive buffer. */
 PARTIX_API int MPIX_Start(MPIX_Request *request);
 PARTIX_API int MPIX_Startall(int count, MPIX_Request requests[]);
 
-/* Optional; both sides call it after Start. The sender returns once the receiver has started. It
- * also gives pairs in device memory their final route, and for that takes inactive requests too. */
+/* Optional; both sides call it after Start. The sender returns once the receiver has started. The
+ * call also settles the final route of pairs in device memory, and for that purpose accepts
+ * inactive requests too. */
 PARTIX_API int MPIX_Pbuf_prepare(MPIX_Request request);
 PARTIX_API int MPIX_Pbuf_prepareall(int count, MPIX_Request requests[]);
 
@@ -94,8 +98,8 @@ PARTIX_API int MPIX_Pready(int partition, MPIX_Request request);
 PARTIX_API int MPIX_Pready_range(int low, int high, MPIX_Request request);
 PARTIX_API int MPIX_Pready_list(int length, const int partitions[], MPIX_Request request);
 
-/* Local. Once the flag is true the partition is the caller's to read and write. True for a null or
- * inactive request. Also takes a pointer to a request, or a Prequest. */
+/* Local. Once the flag is true the caller may read and write the partition. The flag is true for a
+ * null or inactive request. Also takes a pointer to a request, or a Prequest. */
 PARTIX_API int MPIX_Parrived(MPIX_Request request, int partition, int *flag);
 
 /* Local. Reports each partition once per round, when it has arrived. When none is left to report,
@@ -121,30 +125,33 @@ PARTIX_API int MPIX_Request_get_status(MPIX_Request request, int *flag, MPI_Stat
 /* Whether a round has been started and not yet completed. Makes no progress. */
 PARTIX_API int partix_request_is_active(MPIX_Request request);
 
-/* "staged", "single-copy", "mapped", "network" or "gpu-direct"; "none" before the pair's first
- * round has linked it, and for MPI_PROC_NULL. */
+/* The name of the request's route: "staged", "single-copy", "mapped", "network" or "gpu-direct". It
+ * is "none" until the pair's first round has connected the two sides, and for MPI_PROC_NULL. */
 PARTIX_API const char *partix_request_route(MPIX_Request request);
 
 /* ---- Prequests ------------------------------------------------------------------------------ */
 
-/* Local. Kernels can use the handle on the device that holds the buffer or, for a host buffer, on
- * the caller's current device. This call allocates and loads all that kernels need, so it may wait
- * for kernels that are running. It creates no CUDA context in a C program that has not used CUDA;
- * the handle then serves CPU threads only. Free it when no thread or kernel uses it any more. */
+/* Local. Creates a handle for the calls in partix/prequest.h. Kernels can use the handle on the
+ * device that holds the buffer or, for a host buffer, on the caller's current device. This call
+ * allocates and loads all that kernels need, so it may wait for kernels that are running. It
+ * creates no CUDA context in a C program that has not used CUDA; the handle then serves CPU threads
+ * only. Free it when no thread or kernel uses it any more. */
 PARTIX_API int MPIX_Prequest_create(MPIX_Request request, MPIX_Prequest *prequest);
 PARTIX_API int MPIX_Prequest_free(MPIX_Prequest *prequest);
 
-/* MPIX_Prequest_create as CUDA source files get it: it initialises CUDA if there is a GPU. */
+/* What MPIX_Prequest_create expands to in CUDA source files. It also initialises CUDA if there is a
+ * GPU. */
 PARTIX_API int partix_prequest_create_cuda(MPIX_Request request, MPIX_Prequest *prequest);
 
 /* ---- Streams and graphs --------------------------------------------------------------------- */
 
 /* Start, Pready_range and Wait in stream order. All three return at once and can be captured in a
  * graph. Call MPIX_Prequest_create on each request first. Rounds may mix these with host and kernel
- * calls. A failure releases the stream, and the next completion call on the host reports it.
- * Stream 0 is the legacy default stream; name cudaStreamPerThread to get the other one.
- * The host's calls see enqueued operations, but not graph launches: synchronise with a launch
- * before any host call on its requests. A wait is a spinning kernel; see docs/gpu.md. */
+ * calls. A failure unblocks the stream, and the next completion call on the host reports it. Stream
+ * 0 is the legacy default stream; pass cudaStreamPerThread for the per-thread one.
+ *
+ * Host calls take account of enqueued operations, but not of graph launches: synchronise with a
+ * launch before any host call on its requests. A wait is a spinning kernel; see docs/gpu.md. */
 PARTIX_API int MPIX_Pstart_enqueue(int count, MPIX_Request requests[], partix_stream stream);
 PARTIX_API int MPIX_Pready_enqueue(int low, int high, MPIX_Request request, partix_stream stream);
 PARTIX_API int MPIX_Pwait_enqueue(int count, MPIX_Request requests[], partix_stream stream);

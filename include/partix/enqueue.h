@@ -15,13 +15,14 @@
 extern "C" {
 #endif
 
-/* What `queue` points to: a cudaStream_t, which may be under capture, or a cudaGraph_t, which
- * becomes a new graph for the caller to launch, embed and destroy. */
+/* Values of `qtype`, which says what `queue` points to: a cudaStream_t, which may be under capture,
+ * or a cudaGraph_t, which is set to a new graph for the caller to launch, embed and destroy. */
 enum { PARTIX_QUEUE_STREAM, PARTIX_QUEUE_GRAPH };
 
-/* Local. MPI_Isend or MPI_Irecv, when the stream gets here or at each launch of the graph. One
- * device's operations are posted in the order in which it reaches them. buf may be any host,
- * pinned, device or managed memory. The communicator and the datatype may be freed on return. */
+/* Local. Posts an MPI_Isend or MPI_Irecv when the stream reaches this point, or at each launch of
+ * the graph. Operations are posted in the order in which their device reaches them. buf may be any
+ * host, pinned, device or managed memory. The communicator and the datatype may be freed on
+ * return. */
 PARTIX_API int partix_isend_enqueue(const void *buf, int count, MPI_Datatype datatype, int dest,
                                     int tag, MPI_Comm comm, MPIX_Request *request, int qtype,
                                     void *queue);
@@ -30,24 +31,25 @@ PARTIX_API int partix_irecv_enqueue(void *buf, int count, MPI_Datatype datatype,
                                     void *queue);
 
 /* Local. Later work in the queue waits for the operations. A message's handle becomes null at once.
- * Its status is written when the queue passes the wait, and must last until then. A message that
- * was started in a graph is awaited in a graph, once for each launch; any other, outside one.
+ * Its status is written when the queue passes the wait, and must stay valid until then. A message
+ * that was started in a graph must be waited for in a graph, once for each launch. Any other
+ * message must be waited for outside a graph.
  *
  * An error in the transfer goes to the MPI library's error handler, which may run on the helper
- * thread, and to the status. The queue goes on.
+ * thread, and to the status. The queue continues.
  *
- * For a partitioned request these are MPIX_Pwait_enqueue, and its handle stays valid. */
+ * For a partitioned request these calls act as MPIX_Pwait_enqueue, and the handle stays valid. */
 PARTIX_API int partix_wait_enqueue(MPIX_Request *request, MPI_Status *status, int qtype,
                                    void *queue);
 PARTIX_API int partix_waitall_enqueue(int count, MPIX_Request requests[], MPI_Status *statuses,
                                       int qtype, void *queue);
 
-/* Every wait and test of <partix.h> takes a message that is not in a graph, and nulls its handle on
- * completion. MPIX_Request_free takes any message, which is then still sent or received; but it
- * refuses a receive into device or managed memory that has yet to arrive, since nothing would
- * deliver it. All other calls refuse a message.
+/* Every wait and test of <partix.h> accepts a message that is not in a graph, and sets its handle
+ * to null on completion. MPIX_Request_free accepts any message, which is then still sent or
+ * received. The exception is a receive into device or managed memory that has not arrived yet,
+ * since nothing would copy it to the buffer. All other calls reject a message.
  *
- * These three are other names for MPIX_Wait, MPIX_Waitall and MPIX_Request_free. */
+ * These three are aliases of MPIX_Wait, MPIX_Waitall and MPIX_Request_free. */
 PARTIX_API int partix_wait(MPIX_Request *request, MPI_Status *status);
 PARTIX_API int partix_waitall(int count, MPIX_Request requests[], MPI_Status *statuses);
 PARTIX_API int partix_request_free(MPIX_Request *request);

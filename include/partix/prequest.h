@@ -13,19 +13,19 @@
  * wrote, the block calls __syncthreads() first. The _warp and _block forms synchronise by
  * themselves and publish the writes of all their callers. Pcontribute does so for all contributors.
  *
- * What Parrived grants. A true flag is an acquire at system scope for the caller, and in the _warp
- * and _block forms for all callers. Other threads must synchronise with a caller before they read.
- * Do not read the buffer through __ldg() or a const __restrict__ pointer in the same kernel.
+ * What Parrived guarantees. A true flag is an acquire at system scope for the caller, and in the
+ * _warp and _block forms for all callers. Other threads must synchronise with a caller before they
+ * read. Do not read the buffer through __ldg() or a const __restrict__ pointer in the same kernel.
  *
- * When a buffer may be reused. A marked partition must not change until its round has completed:
- * in MPIX_Wait or MPIX_Test, behind MPIX_Pwait_enqueue, or in MPIX_Pnext_round. An arrived
- * partition is the receiver's until the next round starts.
+ * When a buffer may be reused. A marked partition must not change until its round has completed: in
+ * MPIX_Wait or MPIX_Test, after MPIX_Pwait_enqueue in a stream, or in MPIX_Pnext_round. The
+ * receiver may use an arrived partition until the next round starts.
  *
  * When the next round may start. MPIX_Wait waits for the message, not for the callers. On a send,
  * the host may start again at once: a mark that has not returned yet does no harm. On a receive,
  * all polls must have returned and all readers be done first, so synchronise with their kernel or
- * enqueue the start behind it. A stream or a kernel starts a round only after all calls of the last
- * have returned. Free a request and its buffer only after that too.
+ * enqueue the start behind it. A stream or a kernel starts a round only after all calls of the
+ * previous round have returned. Free a request and its buffer only after that too.
  *
  * Errors. Misuse returns an MPI error class and fails the request: every Parrived turns true, every
  * wait returns, and the host's Wait reports the cause on both ranks.
@@ -109,8 +109,9 @@ PARTIX_INLINE int MPIX_Pnext_round_block(MPIX_Prequest prequest)
     return partix_next_round(partix_view_of(prequest), PARTIX_BLOCK);
 }
 
-/* MPIX_Pnext_round on each of several requests, in no fixed order. The _warp and _block forms take
- * up to 32 at once. It returns at the first error; the others may or may not have started again. */
+/* MPIX_Pnext_round on each of several requests, in no fixed order. The _warp and _block forms
+ * handle up to 32 at once. The call returns at the first error; the other requests may or may not
+ * have started again. */
 PARTIX_INLINE int MPIX_Pnext_round_all(int count, const MPIX_Prequest prequests[])
 {
     return partix_next_rounds(count, prequests, PARTIX_THREAD);
@@ -130,7 +131,8 @@ PARTIX_INLINE int MPIX_Pnext_round_all_block(int count, const MPIX_Prequest preq
 #define MPIX_Prequest_create partix_prequest_create_cuda
 #endif
 
-/* The standard's four calls, chosen by the type of the handle. */
+/* MPIX_Pready, MPIX_Pready_range, MPIX_Pready_list and MPIX_Parrived, overloaded on the type of the
+ * handle. */
 #include <partix/detail/overloads.h>
 
 #endif

@@ -5,10 +5,10 @@
 
 #include <partix/detail/copy.h>
 
-/* What a leader sees when it looks at a partition. */
+/* The result of checking one partition for arrival. */
 struct partix_sight {
     uint32_t verdict;
-    int due; /* a partition of the round's job that it can claim from, or -1 */
+    int due; /* a partition of the round's job with pieces that the team can claim, or -1 */
 };
 
 PARTIX_INLINE struct partix_sight partix_sight_of(uint32_t verdict, int due)
@@ -17,7 +17,8 @@ PARTIX_INLINE struct partix_sight partix_sight_of(uint32_t verdict, int due)
     return sight;
 }
 
-/* Acquires [offer]: the sender's bytes. */
+/* Whether a send partition is offered and has unclaimed pieces, and the route is not closed.
+ * Acquires [offer]: the sender's bytes. */
 PARTIX_INLINE bool partix_direct_due(const struct partix_direct *direct, int partition,
                                      uint64_t round)
 {
@@ -26,15 +27,17 @@ PARTIX_INLINE bool partix_direct_due(const struct partix_direct *direct, int par
            partix_reached(&direct->offered[partition], round);
 }
 
-/* A receive partition has arrived when each send partition that overlaps it has been copied. */
+/* Checks a partition on the direct route. A receive partition has arrived when each send partition
+ * that overlaps it has been copied. */
 PARTIX_INLINE struct partix_sight partix_look_direct(const struct partix_view *view, int partition,
                                                      uint64_t round)
 {
     const struct partix_direct *direct = partix_direct_of(view);
     uint32_t theirs = (uint32_t)direct->job.partitions, ours = (uint32_t)view->partitions;
     int sent = partition;
-    /* What is left of the receive partition from where `sent` begins. Send partitions are `ours`
-     * long in this unit, and receive partitions `theirs`. */
+    /* The distance from the start of send partition `sent` to the end of the receive partition. The
+     * unit is 1 / (ours * theirs) of the message, so a send partition is `ours` long and a receive
+     * partition `theirs`. */
     uint32_t left = theirs;
     if (theirs != ours) {
         uint64_t position = (uint64_t)(uint32_t)partition * theirs;
@@ -58,9 +61,9 @@ PARTIX_INLINE struct partix_sight partix_look_direct(const struct partix_view *v
     }
 }
 
-/* A look at a partition that comes through the host. Where the round is not known, it is read
- * beside the flag, so that a single poll crosses PCIe once. A single poll also has to see a failure
- * by itself. */
+/* Checks a partition that arrives through the host. A call that polls only once (`waits` is false)
+ * loads the failure bit, and the round if unknown, together with the flag. It thus pays for one
+ * PCIe round trip. */
 PARTIX_INLINE struct partix_sight partix_look_hosted(const struct partix_view *view, int partition,
                                                      bool waits, uint64_t round)
 {
@@ -84,8 +87,8 @@ PARTIX_INLINE struct partix_sight partix_look_hosted(const struct partix_view *v
     return partix_sight_of(arrived ? PARTIX_DONE : PARTIX_NOT_YET, -1);
 }
 
-/* The leader looks at a partition, once or until there is something to tell its team. `last` is the
- * task that the team has just run, if it is one. */
+/* The leader checks a partition: once or, if `waits`, until it has a result or a task for its team.
+ * `last` is the previous verdict, which may be the task that the team has just run. */
 PARTIX_INLINE uint32_t partix_lead_receive(const struct partix_view *view, int partition,
                                            bool waits, uint32_t last, enum partix_team team)
 {
@@ -120,13 +123,15 @@ PARTIX_INLINE uint32_t partix_lead_receive(const struct partix_view *view, int p
             sight.verdict = partix_claim(view, state, sight.due, team, false);
         if (!waits || sight.verdict != PARTIX_NOT_YET)
             return sight.verdict;
-        /* Looks across PCIe are slow, so each also picks up what other callers have noted. */
+        /* Polls across PCIe are slow anyway, so also reload what other callers have recorded in the
+         * counters. */
         if (!state.direct)
             state = partix_known(view, state.round);
     }
 }
 
-/* One thread pulls a large partition slowly, so it asks its host to sweep as well. */
+/* Asks the receiver's host to launch a catch-up kernel, because a single thread copies a large
+ * partition slowly. */
 PARTIX_INLINE void partix_ask_for_catch_up(const struct partix_view *view, uint32_t task)
 {
     partix_store(
@@ -134,7 +139,8 @@ PARTIX_INLINE void partix_ask_for_catch_up(const struct partix_view *view, uint3
         partix_task_round(view, task));
 }
 
-/* Returns a verdict that is not a task. */
+/* Every form of Parrived. The team copies pieces of the partition that nobody else has claimed.
+ * Returns a verdict that is not a task. */
 PARTIX_INLINE uint32_t partix_receive(const struct partix_view *view, int partition, bool waits,
                                       enum partix_team team)
 {

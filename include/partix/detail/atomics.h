@@ -11,7 +11,7 @@
 
 #include <partix/detail/compiler.h>
 
-/* Who else uses a word. The host makes no difference. */
+/* Who shares a word: one GPU's threads, or also the host and other GPUs. Host code ignores it. */
 enum partix_scope { PARTIX_GPU, PARTIX_SYSTEM };
 
 #ifdef PARTIX_HAS_PTX
@@ -28,12 +28,14 @@ enum partix_scope { PARTIX_GPU, PARTIX_SYSTEM };
 #define PARTIX_GLOBAL(word) "l"(__cvta_generic_to_global(word))
 #endif
 
-/* One-sided fences are quicker, and a release alone leaves the L1 cache as it is. */
+/* Acquire-only and release-only fences are faster than fence.acq_rel, and a release-only fence does
+ * not invalidate the L1 cache. */
 #if defined(PARTIX_HAS_PTX) && __CUDA_ARCH__ >= 900 &&                                             \
     __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
 #define PARTIX_ONE_SIDED_FENCES
 #endif
 
+/* Relaxed on the device; an acquire on the host. */
 PARTIX_INLINE uint64_t partix_load(const uint64_t *word)
 {
 #ifdef PARTIX_HAS_PTX
@@ -62,8 +64,8 @@ PARTIX_INLINE uint64_t partix_acquire(const uint64_t *word)
 #endif
 }
 
-/* Turns the load that has just read `word` into an acquire. That empties the multiprocessor's L1
- * cache, so loops poll with plain loads and do this once. */
+/* Turns the load that has just read `word` into an acquire. An acquire invalidates the
+ * multiprocessor's L1 cache, so loops poll with plain loads and do this once. */
 PARTIX_INLINE void partix_acquired(const uint64_t *word)
 {
 #ifdef PARTIX_ONE_SIDED_FENCES
@@ -74,7 +76,7 @@ PARTIX_INLINE void partix_acquired(const uint64_t *word)
 #endif
 }
 
-/* An acquire if it returns true. */
+/* Whether the word is at least `least`. If so, the load is an acquire. */
 PARTIX_INLINE bool partix_reached(const uint64_t *word, uint64_t least)
 {
     bool reached = partix_load(word) >= least;
@@ -83,7 +85,8 @@ PARTIX_INLINE bool partix_reached(const uint64_t *word, uint64_t least)
     return reached;
 }
 
-/* Makes the stores and updates that follow releases. On the host they are so already. */
+/* A release fence: it turns later stores and updates into releases. Host code needs none, because
+ * its stores and updates are releases already. */
 PARTIX_INLINE void partix_fence(enum partix_scope scope)
 {
 #if defined(PARTIX_ONE_SIDED_FENCES)
@@ -114,7 +117,7 @@ PARTIX_INLINE void partix_release(uint64_t *word, uint64_t value)
     partix_store(word, value);
 }
 
-/* Returns the old value, as an acquire. */
+/* Fetch-and-add, as an acquire. Returns the old value. */
 PARTIX_INLINE uint64_t partix_add(uint64_t *word, uint64_t amount, enum partix_scope scope)
 {
 #ifdef PARTIX_HAS_PTX
@@ -129,7 +132,7 @@ PARTIX_INLINE uint64_t partix_add(uint64_t *word, uint64_t amount, enum partix_s
 #endif
 }
 
-/* Raises the word to at least `value`, and returns what it held. */
+/* Atomic maximum, relaxed on the device. Returns the old value. */
 PARTIX_INLINE uint64_t partix_raise(uint64_t *word, uint64_t value, enum partix_scope scope)
 {
 #ifdef PARTIX_HAS_PTX
@@ -149,8 +152,8 @@ PARTIX_INLINE uint64_t partix_raise(uint64_t *word, uint64_t value, enum partix_
 }
 /* NOLINTEND(readability-non-const-parameter) */
 
-/* True for about a microsecond in every 500 on the device: the pace at which a loop that polls
- * device memory also looks across PCIe. */
+/* Limits how often a loop that polls device memory also reads across PCIe. On the device it is true
+ * for about 1 us in every 500; on the host, always. */
 PARTIX_INLINE bool partix_now_and_then(void)
 {
     return PARTIX_HOST_OR_DEVICE(true, ((uint32_t)clock64() & 0xff800) == 0);

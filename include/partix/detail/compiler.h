@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What lets one inline function compile as C, as C++ and for the device. */
+/* Macros that let one inline function compile as C, as C++ and as device code. Not a public API. */
 #ifndef PARTIX_DETAIL_COMPILER_H
 #define PARTIX_DETAIL_COMPILER_H
 
@@ -17,7 +17,7 @@
 #define PARTIX_HOST_OR_DEVICE(host, device) (host)
 #endif
 
-/* The tests' emulator compiles the device code for a CPU, where there is no PTX. */
+/* The emulator compiles the device code for a CPU, where there is no PTX. */
 #if defined(PARTIX_ON_DEVICE) && !defined(PARTIX_EMULATOR)
 #define PARTIX_HAS_PTX
 #endif
@@ -38,8 +38,8 @@
 #define PARTIX_ROLLED
 #endif
 
-/* Makes the compiler treat a pointer or a 32-bit value as new. What it derived from the old value,
- * it must load or compute again, and so does not keep in registers meanwhile. */
+/* Hides a pointer or a 32-bit value from the optimiser. The compiler must load or compute again
+ * whatever it derived from the value, and so does not keep those results in registers. */
 #ifdef PARTIX_HAS_PTX
 #define PARTIX_FORGET_POINTER(pointer) asm volatile("" : "+l"(pointer) : : "memory")
 #define PARTIX_FORGET_VALUE(value) asm volatile("" : "+r"(value))
@@ -48,8 +48,9 @@
 #define PARTIX_FORGET_VALUE(value) (void)(value)
 #endif
 
-/* Stops the compilation of a call for a device that cannot make it. An #error would also stop files
- * that include the header for their host code only. The assembler prints the string. */
+/* Makes a call a compile-time error on a target that does not support it. An #error would also
+ * reject files that include the header only for host code. The asm string is invalid PTX, which the
+ * assembler quotes in its error message. */
 #if defined(PARTIX_HAS_PTX) && __CUDA_ARCH__ < 800
 #define PARTIX_CHECK_TARGET()                                                                      \
     asm volatile("\"partix: a call in a kernel needs -arch=sm_80 or later\"")

@@ -1,24 +1,26 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The copy in users' kernels, which is written for few registers. The library's own kernels keep
- * more bytes in flight; see cuda/copy.h. Not a public API.
+ * The copy routine that is inlined into users' kernels, written to use few registers. The library's
+ * own kernels keep more bytes in flight; see cuda/copy.h. Not a public API.
  */
 #ifndef PARTIX_DETAIL_COPY_H
 #define PARTIX_DETAIL_COPY_H
 
 #include <partix/detail/task.h>
 
+/* The widest access: 16 bytes. */
 struct __attribute__((aligned(16), may_alias)) partix_vector {
     uint64_t low, high;
 };
 
-/* A grain is the widest access, of 8, 4 or 1 bytes, that divides `bits`. */
+/* Returns the grain: the widest access, of 8, 4 or 1 bytes, that divides `bits`. Callers pass the
+ * bitwise OR of the addresses and lengths involved. */
 PARTIX_INLINE uint32_t partix_grain(uint32_t bits)
 {
     return bits % 8 == 0 ? 8 : bits % 4 == 0 ? 4 : 1;
 }
 
-/* Bits that a grain of the buffer must divide. */
+/* The buffer's contribution to the argument of partix_grain. */
 PARTIX_INLINE uint32_t partix_alignment(const struct partix_buffer *buffer)
 {
     return (uint32_t)(uintptr_t)buffer->base |
@@ -42,12 +44,13 @@ PARTIX_INLINE void partix_write_grain(void *to, uint64_t value, unsigned grain)
         *(uint8_t *)to = (uint8_t)value;
 }
 
-/* Each full warp, or a lone thread, copies two rows of vectors at a time. */
+/* The number of vectors in a row: one for each thread of a warp, or 1 for a single thread. */
 PARTIX_INLINE uint32_t partix_row(enum partix_team team)
 {
     return team == PARTIX_THREAD ? 1 : 32;
 }
 
+/* Each full warp, or a single thread, copies two rows at a time. A partial warp sits out. */
 PARTIX_INLINE void partix_copy_rows(struct partix_vector *to, const struct partix_vector *from,
                                     uint32_t vectors, enum partix_team team)
 {
@@ -71,7 +74,8 @@ PARTIX_INLINE void partix_copy_rows(struct partix_vector *to, const struct parti
     }
 }
 
-/* Vectors carry the middle if both ends are aligned alike. Grains carry the rest. */
+/* Copies the middle as vectors if source and destination have the same alignment modulo 16. The
+ * rest is copied as grains. */
 PARTIX_INLINE void partix_copy_contiguous(char *to, const char *from, uint32_t bytes,
                                           enum partix_team team)
 {
@@ -94,16 +98,17 @@ PARTIX_INLINE void partix_copy_contiguous(char *to, const char *from, uint32_t b
                      (const struct partix_vector *)(const void *)from, middle / 16, team);
 }
 
-/* Takes a multiple of the divisor off the dividend, and returns the factor. That is the quotient
- * to 19 bits, never more, and 0 only if the quotient is; so a short loop of these divides. A real
- * 64-bit division would cost a kernel a call and a dozen registers. */
+/* One step of a division: subtracts a multiple of the divisor from the dividend, and returns the
+ * factor. The factor approximates the quotient to 19 bits, never exceeds it, and is 0 only if the
+ * quotient is 0, so a short loop gives the exact result. A real 64-bit division would cost a kernel
+ * a call and a dozen registers. */
 PARTIX_INLINE uint32_t partix_reduce(uint64_t *dividend, uint64_t divisor)
 {
     float low = (float)*dividend * (1 - 1.0F / (1 << 20)), least = *dividend >= divisor ? 1 : 0;
 #ifdef PARTIX_HAS_PTX
     float inverse;
     asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"((float)divisor));
-    uint32_t factor = __float2uint_rz(fmaxf(least, low * inverse)); /* which saturates */
+    uint32_t factor = __float2uint_rz(fmaxf(least, low * inverse)); /* the conversion saturates */
     /* The compiler's own multiplication would hold the negated divisor in two more registers. */
     asm("{ .reg .u32 low, high, by_low, by_high, product;"
         "mov.b64 {low, high}, %0; mov.b64 {by_low, by_high}, %1;"
@@ -120,10 +125,12 @@ PARTIX_INLINE uint32_t partix_reduce(uint64_t *dividend, uint64_t divisor)
     return factor;
 }
 
-/* A thread's turn at a datatype holds, in one register, the size of a grain, whether it has been
- * loaded, and its place among the task's bytes. */
+/* A turn is one thread's state in partix_copy_scattered, packed into one register: the grain size,
+ * whether the grain has been loaded, and its offset in the task times PARTIX_TURN_PLACE. */
 enum { PARTIX_TURN_GRAIN = 8 | 4 | 1, PARTIX_TURN_LOADED = 2, PARTIX_TURN_PLACE = 16 };
 
+/* The buffer that the turn accesses next: the source, or the destination once the grain is
+ * loaded. */
 PARTIX_INLINE const struct partix_buffer *partix_turn_buffer(const struct partix_view *view,
                                                              uint32_t task, uint32_t turn)
 {
@@ -133,8 +140,8 @@ PARTIX_INLINE const struct partix_buffer *partix_turn_buffer(const struct partix
     return turn & PARTIX_TURN_LOADED ? &job->to : &job->from;
 }
 
-/* Where a position of the message lies in the turn's buffer. This finds what partix_layout_locate
- * does, with fewer registers. */
+/* The address of a position of the message in the turn's buffer. Equivalent to
+ * partix_layout_locate, but uses fewer registers. */
 PARTIX_INLINE char *partix_turn_address(const struct partix_view *view, uint32_t task,
                                         uint32_t turn, uint64_t position)
 {
@@ -168,8 +175,8 @@ PARTIX_INLINE char *partix_turn_address(const struct partix_view *view, uint32_t
     }
 }
 
-/* Neighbouring threads take neighbouring grains. One turn loads a grain and the next stores it, so
- * the code that finds an address appears only once. */
+/* Copies a task of a non-contiguous datatype. Adjacent threads take adjacent grains. One iteration
+ * loads a grain and the next stores it, so the address calculation is inlined only once. */
 PARTIX_INLINE void partix_copy_scattered(const struct partix_view *view, uint32_t task,
                                          enum partix_team team)
 {
@@ -196,7 +203,7 @@ PARTIX_INLINE void partix_copy_scattered(const struct partix_view *view, uint32_
     }
 }
 
-/* A partix_copier. */
+/* The partix_copier for users' kernels. */
 PARTIX_INLINE void partix_copy_lightly(const struct partix_view *view, uint32_t task,
                                        enum partix_team team)
 {

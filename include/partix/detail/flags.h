@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The flag protocol, written once for kernels and CPU threads. Not a public API. */
+/* The flag protocol: how Pready, Parrived and Pnext_round on a Prequest work through words in
+ * memory. Kernels and CPU threads run the same code. Start reading at view.h. Not a public API. */
 #ifndef PARTIX_DETAIL_FLAGS_H
 #define PARTIX_DETAIL_FLAGS_H
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* From an MPIX_Prequest, or an array of them, to the caller's views. Not a public API. */
+/* Finds the caller's view of an MPIX_Prequest, and implements MPIX_Pnext_round_all on an array of
+ * them. Not a public API. */
 #ifndef PARTIX_DETAIL_HANDLE_H
 #define PARTIX_DETAIL_HANDLE_H
 
@@ -9,7 +10,8 @@ PARTIX_INLINE const struct partix_view *partix_view_of(MPIX_Prequest prequest)
     return PARTIX_HOST_OR_DEVICE(prequest.host, prequest.device);
 }
 
-/* A short array is read with constant indices, so a kernel's local array can stay in registers. */
+/* The view of prequests[index]. A short array is read with constant indices, so that a kernel's
+ * local array can stay in registers. */
 PARTIX_INLINE const struct partix_view *partix_view_at(int count, const MPIX_Prequest prequests[],
                                                        int index)
 {
@@ -26,15 +28,15 @@ PARTIX_INLINE const struct partix_view *partix_view_at(int count, const MPIX_Pre
     return view;
 }
 
-/* The threads of the leader's warp. */
+/* The number of the team's threads in the leader's warp. */
 PARTIX_INLINE int partix_lanes(enum partix_team team)
 {
     unsigned size = partix_team_size(team);
     return size < 32 ? (int)size : 32;
 }
 
-/* Each thread of the leader's warp looks at one request of `pending`, whose lowest bit stands for
- * the request `first`, and restarts it if its round is over. Returns those that are left. */
+/* Each thread of the leader's warp checks one request, and restarts it if its round is over. Bit i
+ * of `pending` stands for request `first` + i. Returns the bits of the requests not restarted. */
 PARTIX_INLINE uint32_t partix_restart_finished(int count, const MPIX_Prequest prequests[],
                                                int first, uint32_t pending, enum partix_team team)
 {
@@ -51,6 +53,8 @@ PARTIX_INLINE uint32_t partix_restart_finished(int count, const MPIX_Prequest pr
     return partix_team_share(team, pending);
 }
 
+/* MPIX_Pnext_round_all. A warp or block first restarts in parallel the requests whose rounds are
+ * over, then waits for one of the others, and repeats. */
 PARTIX_INLINE int partix_next_rounds(int count, const MPIX_Prequest prequests[],
                                      enum partix_team team)
 {

@@ -15,13 +15,13 @@ struct partix_layout {
     uint64_t grain;    /* a power of two, up to 16, that divides each run's offset and length */
 };
 
-/* With no layout, the packed message lies at `base`. */
+/* A buffer and its datatype. If `layout` is null, the message is contiguous at `base`. */
 struct partix_buffer {
     char *base;
     const struct partix_layout *layout;
 };
 
-/* `repeat` runs of `length` bytes, `stride` apart, that are neighbours in the packed message. */
+/* `repeat` runs of `length` bytes, `stride` apart, that are consecutive in the packed message. */
 struct partix_span {
     int64_t offset;
     uint64_t length;
@@ -29,20 +29,21 @@ struct partix_span {
     int64_t stride;
 };
 
-/* `count` copies of a body, which is either one run or a sequence of other nodes, its pieces. The
- * root follows the layout's header. Nodes may share pieces, and none but the root is ever empty. */
+/* `count` copies of a body, which is either one run or a sequence of child nodes, called its
+ * pieces. The root follows the layout's header. Nodes may share pieces. Only the root can be
+ * empty. */
 struct partix_node {
     int64_t offset;    /* of the first run, from the first run of the body that holds this node */
     uint64_t position; /* of the first byte, in that body's packed bytes */
     uint64_t length;   /* packed bytes of one copy */
     uint64_t count;
     int64_t stride;  /* from one copy to the next, unless there is a table */
-    uint32_t table;  /* where the block lists each copy's distance from the first; 0 for no list */
-    uint32_t body;   /* where the block holds the pieces */
+    uint32_t table;  /* where the list of each copy's distance from the first is; 0 if none */
+    uint32_t body;   /* where the array of pieces is */
     uint64_t pieces; /* 0 if the body is one run */
 };
 
-/* Nodes name places in the block in words of this size. */
+/* The unit of `table` and `body`, which are offsets from the start of the layout. */
 #define PARTIX_LAYOUT_WORD sizeof(int64_t)
 
 PARTIX_INLINE const struct partix_node *partix_layout_root(const struct partix_layout *layout)
@@ -62,7 +63,7 @@ PARTIX_INLINE const struct partix_node *partix_node_pieces(const struct partix_l
     return (const struct partix_node *)((const int64_t *)layout + node->body);
 }
 
-/* How many whole copies fit in `bytes`. */
+/* bytes / length, by the cheaper 32-bit division where possible. */
 PARTIX_INLINE uint64_t partix_whole_copies(uint64_t bytes, uint64_t length)
 {
     if (bytes < length)
@@ -78,7 +79,7 @@ PARTIX_INLINE int64_t partix_node_distance(const struct partix_layout *layout,
     return node->table ? partix_node_table(layout, node)[copy] : (int64_t)copy * node->stride;
 }
 
-/* The piece that holds a position of the node's body. */
+/* Finds the piece that holds a position of the node's body, by binary search. */
 PARTIX_INLINE const struct partix_node *partix_node_piece_at(const struct partix_layout *layout,
                                                              const struct partix_node *node,
                                                              uint64_t position)
@@ -92,8 +93,8 @@ PARTIX_INLINE const struct partix_node *partix_node_piece_at(const struct partix
     return piece;
 }
 
-/* The span that begins at `position`, which is below the layout's size. Inside a run, that is the
- * rest of the run. */
+/* The span that begins at `position`, which must be below the layout's size. If the position is
+ * inside a run, the span is the rest of that run. */
 PARTIX_INLINE struct partix_span partix_layout_locate(const struct partix_layout *layout,
                                                       uint64_t position)
 {

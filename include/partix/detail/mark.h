@@ -5,8 +5,8 @@
 
 #include <partix/detail/copy.h>
 
-/* The leader's checks. Finds the round, which stays 0 if there is nothing to mark, and whether the
- * receiver has started it. */
+/* Validates a mark and returns a verdict. Sets `state`, whose round is 0 if there is nothing to
+ * mark. Sets `granted` to whether the receiver has started that round, for the direct route. */
 PARTIX_INLINE uint32_t partix_admit(const struct partix_view *view, int partition,
                                     struct partix_state *state, bool *granted)
 {
@@ -15,14 +15,15 @@ PARTIX_INLINE uint32_t partix_admit(const struct partix_view *view, int partitio
     bool no_peer = view->no_peer;
     uint32_t misuse = partix_check(view, true, partition);
     *state = partix_known(view, 0);
-    /* A round without a peer waits for no mark, so it may be over before the kernel has begun. */
+    /* A round with MPI_PROC_NULL needs no marks, so it may end before the kernel begins. */
     if (misuse || no_peer) {
         state->round = 0;
         return misuse || !state->failed ? misuse : (uint32_t)PARTIX_BROKEN;
     }
 
-    /* While the partition is unmarked in a recent round, that round cannot have completed. The
-     * engine clears `recent` after a round in which the host marked some partitions. */
+    /* If the partition is unmarked in round `recent`, that round cannot have completed, so there is
+     * no need to ask the host. Marks by the host are not in `marked`, so the engine clears `recent`
+     * after a round that had any. */
     if (!state->round && recent)
         *state = partix_known(view, partix_load(&view->marked[partition]) < recent ? recent : 0);
     bool unknown = !state->round;
@@ -40,23 +41,25 @@ PARTIX_INLINE uint32_t partix_admit(const struct partix_view *view, int partitio
     return state->round ? (uint32_t)PARTIX_DONE : (uint32_t)PARTIX_INACTIVE;
 }
 
-/* Leaves an offered partition to the receiver's pollers, or to a sweep by either host. Releases
- * [help]: the offer. */
+/* Leaves the copy of an offered partition to the receiver's polling threads, or to a catch-up
+ * kernel launched by either host. Releases [help]: the offer. */
 PARTIX_INLINE void partix_leave(const struct partix_direct *direct, uint64_t round)
 {
     partix_release(&direct->copy_status->help[0], round);
     partix_store(&direct->copy_status->help[1], round);
 }
 
-/* What a mark leaves for its caller to do. */
+/* The copying that the caller must do after a mark. */
 struct partix_plan {
     struct partix_state state; /* its round is 0 unless the partition was marked */
     bool copies;               /* the caller is to claim and copy the partition */
-    bool alone;                /* nobody else will */
+    bool alone;                /* no other team will claim from the partition */
 };
 
-/* Marks, and finishes if there is nothing for the caller to copy. The caller copies up to `at_once`
- * pieces in one go; one that is not `willing` copies no more than that. Returns a verdict. */
+/* Marks the partition, fills in `plan` and returns a verdict. If the caller will not copy, this
+ * also passes the partition on to whoever will. `at_once` is the number of pieces that the caller
+ * copies in one task. A caller that is not `willing` copies only a partition that fits in one
+ * task. */
 PARTIX_INLINE uint32_t partix_plan_mark(const struct partix_view *view, int partition,
                                         uint32_t at_once, bool willing, struct partix_plan *plan)
 {
@@ -70,8 +73,8 @@ PARTIX_INLINE uint32_t partix_plan_mark(const struct partix_view *view, int part
     bool whole = pieces <= at_once, able = view->copies && (willing || whole);
     uint64_t last = partix_raise(&view->marked[partition], state.round, PARTIX_GPU);
     if (!state.direct && !able) {
-        /* Releases [mark]: the partition. A second mark would store the same, so this need not wait
-         * for `last`. */
+        /* Releases [mark]: the partition. A duplicate mark would store the same value, so the store
+         * need not wait for the check of `last`. */
         uint64_t kind = PARTIX_HOST_OR_DEVICE(view->request, false) ? PARTIX_BY_CPU
                         : view->copies                              ? PARTIX_IN_PLACE
                                                                     : PARTIX_READY;
@@ -81,8 +84,8 @@ PARTIX_INLINE uint32_t partix_plan_mark(const struct partix_view *view, int part
         return PARTIX_MARKED_TWICE;
     plan->state = state;
     if (!state.direct) {
-        /* Above a warp's worth, a late block of an enqueued mark may draw one of our tickets. This
-         * releases [offer] to it. */
+        /* If the partition is larger than a warp's task, a delayed block of an enqueued mark may
+         * claim some of its pieces. The fence releases [offer] to that block. */
         plan->copies = able;
         plan->alone = pieces <= partix_team_pieces(PARTIX_WARP);
         if (able && at_once && !plan->alone)
@@ -119,7 +122,7 @@ PARTIX_INLINE uint32_t partix_count_contributor(const struct partix_view *view, 
     return PARTIX_DONE;
 }
 
-/* The leader's part of a mark. Returns a verdict, which may be the team's first task. */
+/* The leader's share of partix_mark. Returns a verdict, which may be the team's first task. */
 PARTIX_INLINE uint32_t partix_lead_mark(const struct partix_view *view, int partition,
                                         int contributors, enum partix_team team)
 {
@@ -141,6 +144,8 @@ PARTIX_INLINE uint32_t partix_lead_mark(const struct partix_view *view, int part
     return plan.copies ? partix_claim(view, plan.state, partition, team, plan.alone) : verdict;
 }
 
+/* Every form of Pready and Pcontribute on one partition. The leader marks, and then the team copies
+ * the payload if that is needed. Returns an MPI error class. */
 PARTIX_INLINE int partix_mark(const struct partix_view *view, int partition, int contributors,
                               enum partix_team team, partix_copier *copy)
 {
@@ -153,7 +158,7 @@ PARTIX_INLINE int partix_mark(const struct partix_view *view, int partition, int
     verdict = partix_team_share(team, verdict);
     if (!partix_is_task(verdict))
         return partix_result(verdict);
-    if (team == PARTIX_THREAD) /* which takes on only what it can copy whole */
+    if (team == PARTIX_THREAD) /* a single thread claims only what fits in one task */
         partix_run_task(view, verdict, team, copy);
     else
         partix_carry(view, verdict, team, copy);

@@ -4,6 +4,7 @@
 #ifndef PARTIX_DETAIL_OVERLOADS_H
 #define PARTIX_DETAIL_OVERLOADS_H
 
+/* C++ overloads the name. In C each form has its own name, and PARTIX_PICK selects one. */
 #ifdef __cplusplus
 #define PARTIX_FORM(call, handle) call
 #else

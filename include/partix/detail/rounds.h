@@ -11,14 +11,14 @@ struct partix_worker {
     enum partix_team team;
 };
 
-/* Where a waiting worker looks for work. */
+/* A waiting worker's position in its scan for pieces to copy. */
 struct partix_cursor {
     int partition; /* -1 at first */
     bool open;     /* this pass has met a partition with unclaimed pieces */
 };
 
-/* A worker's share is every count-th partition. When all of it is claimed, the worker takes up its
- * neighbour's, since that one's block may not have been scheduled. */
+/* Advances the cursor. A worker's share is every count-th partition. Once its share is all claimed,
+ * the worker moves to the next worker's, whose block may not have been scheduled. */
 PARTIX_INLINE void partix_step(struct partix_cursor *cursor, struct partix_worker worker,
                                int partitions)
 {
@@ -34,7 +34,7 @@ PARTIX_INLINE void partix_step(struct partix_cursor *cursor, struct partix_worke
     cursor->open = false;
 }
 
-/* Whether the leader can claim from a partition of the job that the state's round uses. */
+/* Whether a partition of the current job has unclaimed pieces that may be copied now. */
 PARTIX_INLINE bool partix_is_due(const struct partix_view *view, struct partix_state state,
                                  int partition)
 {
@@ -47,7 +47,8 @@ PARTIX_INLINE bool partix_is_due(const struct partix_view *view, struct partix_s
            partix_reached(&view->flags[partition], state.round * 4 + PARTIX_IN_PLACE);
 }
 
-/* What it takes to start a round. It is loaded beside the word that ends the round before. */
+/* The values needed to start a round. They are loaded in the same batch as the word that signals
+ * the end of the previous round. */
 struct partix_start {
     struct partix_control_block *control;
     uint64_t *granted; /* NULL unless the start is on the direct route */
@@ -65,9 +66,9 @@ PARTIX_INLINE struct partix_start partix_prepare_start(const struct partix_view 
     return start;
 }
 
-/* A receive releases [started] and [grant]: its accesses to the buffer in the last round, to the
- * engine or on the direct route to the sender's kernel. Where that route is not yet known here, the
- * engine passes the grant on. */
+/* Starts `round` from the device. A receive releases [started] and [grant]: its accesses to the
+ * buffer in the previous round, to the engine or, on the direct route, to the sender's kernel. If
+ * the device does not know of the direct route yet, the engine forwards the grant. */
 PARTIX_INLINE void partix_begin_round(const struct partix_view *view, struct partix_start start,
                                       uint64_t round)
 {
@@ -81,18 +82,18 @@ PARTIX_INLINE void partix_begin_round(const struct partix_view *view, struct par
     partix_store(&start.control->started, round);
 }
 
-/* Whether only the engine moves the bytes of the state's round, with no pieces left to waiters. */
+/* Whether waiting teams have nothing to copy in this round, and only wait for the engine. */
 PARTIX_INLINE bool partix_by_engine(const struct partix_view *view, struct partix_state state)
 {
     bool sends = view->sends, copies = view->copies;
     return !state.direct && (sends || !copies);
 }
 
-/* One look at whether a round is over: `state->round`, or if that is 0, the round that the device
- * has started. If it is over, this `restarts` the request on demand. Returns a verdict.
+/* Checks once whether a round is over: `state->round` or, if that is 0, the round that the device
+ * has started. If it is over and `restarts` is set, starts the next round. Returns a verdict.
  *
- * The path through a round that is over makes two batches of loads. `finished` stays behind after a
- * restart, so the engine never sees the request idle and never stops polling. */
+ * When the round is over, this takes only two batches of loads. A restart does not advance
+ * `finished`, so the engine never sees the request as idle and keeps polling it. */
 PARTIX_INLINE uint32_t partix_try_round(const struct partix_view *view, struct partix_state *state,
                                         bool restarts)
 {
@@ -131,8 +132,9 @@ PARTIX_INLINE uint32_t partix_try_round(const struct partix_view *view, struct p
     return PARTIX_DONE;
 }
 
-/* The leader waits until the round is over or its team has something to copy. `last` is the task
- * that the team has just run, if it is one. Sets `round`, to 0 if none is active. */
+/* The leader waits until the round is over or its team has something to copy. `last` is the
+ * previous verdict, which may be the task that the team has just run. Sets `round` to the active
+ * round, or to 0 if there is none. */
 PARTIX_INLINE uint32_t partix_lead_drain(const struct partix_view *view, uint32_t last,
                                          struct partix_worker worker, bool restarts,
                                          uint64_t *round)
@@ -175,8 +177,8 @@ PARTIX_INLINE uint32_t partix_lead_drain(const struct partix_view *view, uint32_
     return verdict;
 }
 
-/* Waits until the round is over, and copies what nobody else has. Returns a verdict that is not a
- * task. The leader gets the round. */
+/* Waits until the round is over, and meanwhile copies unclaimed pieces. Returns a verdict that is
+ * not a task. Sets `round` in the leader only. */
 PARTIX_INLINE uint32_t partix_drain(const struct partix_view *view, uint64_t *round,
                                     struct partix_worker worker, bool restarts, partix_copier *copy)
 {

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * How a leader learns the round, the route and whether the request has failed. Not a public API.
+ * How a team's leader finds the current round, the route and whether the request has failed. Not a
+ * public API.
  *
- * Each load that depends on another costs a kernel about 0.3 us, so loads come in batches. The slow
- * paths only write the counters, which their callers then read again; that saves registers.
+ * Each load that depends on another costs a kernel about 0.3 us, so independent loads are issued in
+ * batches. The slow paths put their results in the counters, and their callers read the counters
+ * again; that saves registers.
  */
 #ifndef PARTIX_DETAIL_STATE_H
 #define PARTIX_DETAIL_STATE_H
@@ -16,7 +18,8 @@ struct partix_state {
     bool failed;
 };
 
-/* What the device knows of `round` or, if that is 0, of the round that the device has started. */
+/* The state of `round` according to the counters alone, with no read across PCIe. If `round` is 0,
+ * uses the round that the device has started, if any. */
 PARTIX_INLINE struct partix_state partix_known(const struct partix_view *view, uint64_t round)
 {
     const struct partix_counters *counters = partix_counters_of(view);
@@ -28,16 +31,16 @@ PARTIX_INLINE struct partix_state partix_known(const struct partix_view *view, u
     return state;
 }
 
-/* The direct route, for a caller that has seen `direct_from` set. Acquires [direct-route] without a
- * fence: the description has cache lines of its own, which nobody reads before that word is set, so
- * no cache can hold an older copy. */
+/* The direct route's description, for a caller that has seen `direct_from` set. Acquires
+ * [direct-route] without a fence: the description has cache lines of its own, which nobody reads
+ * before `direct_from` is set, so no cache can hold an older copy. */
 PARTIX_INLINE const struct partix_direct *partix_direct_of(const struct partix_view *view)
 {
     return &partix_counters_of(view)->direct;
 }
 
-/* On the device this chooses between two offsets, because two pointers would take four registers.
- */
+/* The direct route's job or the staging job. Device code selects between two offsets, because two
+ * pointers would take four registers. */
 PARTIX_INLINE const struct partix_job *partix_job_of(const struct partix_view *view, bool direct)
 {
 #ifdef PARTIX_ON_DEVICE
@@ -50,8 +53,8 @@ PARTIX_INLINE const struct partix_job *partix_job_of(const struct partix_view *v
 #endif
 }
 
-/* Copies a failure or a change of route from the board's `outcome` into the counters. Returns
- * whether the route was news. */
+/* Copies a failure or a change of route from the control block's `outcome` into the counters.
+ * Returns true if the counters did not have the new route yet. */
 PARTIX_INLINE bool partix_note(const struct partix_view *view, uint64_t outcome)
 {
     struct partix_counters *counters = partix_counters_of(view);
@@ -72,8 +75,9 @@ PARTIX_INLINE bool partix_note(const struct partix_view *view, uint64_t outcome)
     return true;
 }
 
-/* Returns the active round or 0, and notes the outcome and the receiver's grant. The loads cross
- * PCIe together; the Start that they depend on happened before, so their order does not matter. */
+/* Reads the control block and returns the active round, or 0. Also records the outcome and the
+ * receiver's grant in the counters. The loads cross PCIe together; the Start that they depend on
+ * happened before, so their order does not matter. */
 PARTIX_INLINE uint64_t partix_read_control(const struct partix_view *view)
 {
     struct partix_counters *counters = partix_counters_of(view);
@@ -94,14 +98,16 @@ PARTIX_INLINE uint64_t partix_read_control(const struct partix_view *view)
     }
 }
 
-/* The result of a read of the board that began after this call did. One caller at a time reads, for
- * all that were waiting. `asking` is odd during a read; `answer` holds the round above the low bits
- * of the count at which that read ended. */
+/* Returns the result of a partix_read_control that began after this call did. Reads across PCIe are
+ * slow, so one caller at a time reads on behalf of all that are waiting.
+ *
+ * `asking` is incremented before and after each read, so it is odd during one. `answer` holds round
+ * << 16, plus the low 16 bits of `asking` at the end of that read. */
 PARTIX_INLINE uint64_t partix_ask_host(const struct partix_view *view)
 {
     struct partix_counters *counters = partix_counters_of(view);
 #ifndef PARTIX_ON_DEVICE
-    if (view->request) /* a CPU reads it cheaply */
+    if (view->request) /* a CPU reads the control block cheaply */
         return partix_read_control(view);
 #endif
     uint64_t asking = partix_load(&counters->asking);
@@ -117,14 +123,15 @@ PARTIX_INLINE uint64_t partix_ask_host(const struct partix_view *view)
     }
     uint64_t round = partix_read_control(view);
     asking = partix_load(&counters->asking) + 1;
-    partix_fence(PARTIX_GPU); /* releases [answer]: what was noted */
+    partix_fence(PARTIX_GPU); /* releases [answer]: the updated counters */
     partix_store(&counters->answer, round << 16 | (uint16_t)asking);
     partix_store(&counters->asking, asking);
     return round;
 }
 
-/* Whether a value of `granted` lets the sender write. Acquires [grant] without a fence: the writes
- * depend on that load, and a GPU does not speculate. */
+/* Whether this value of `granted` lets the sender write the receive buffer in `round`. Acquires
+ * [grant] without a fence: the writes depend on the load of `granted`, and a GPU does not
+ * speculate. */
 PARTIX_INLINE bool partix_grants(uint64_t granted, uint64_t round)
 {
     return granted >= round && granted != PARTIX_CLOSED;

@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A task is the pieces that one team has claimed of a partition. Not a public API.
+ * A task is a run of pieces of one partition that one team has claimed. Not a public API.
  *
- * It is one 32-bit number, and all that a call keeps in registers while the team copies: the rest
- * is loaded again afterwards. Above PARTIX_FIRST_TASK it holds the partition, the first piece and,
- * in the lowest bit, whether the job is that of the direct route.
+ * A task is encoded in 32 bits, and is all that a call keeps in registers while the team copies;
+ * everything else is loaded again afterwards. From high bits to low, task - PARTIX_FIRST_TASK holds
+ * the partition, the first piece, and one bit that is set for the direct route's job.
  */
 #ifndef PARTIX_DETAIL_TASK_H
 #define PARTIX_DETAIL_TASK_H
 
 #include <partix/detail/state.h>
 
-/* The most that a job's partitions, shifted left by partix_piece_bits, may come to. */
+/* The upper limit of job->partitions << partix_piece_bits(job), so that a task fits 32 bits. */
 #define PARTIX_MAX_TASKS (1U << 30)
 
-/* Copies a task's bytes. The team has finished when it next synchronises. */
+/* Copies a task's bytes. The copy is complete once the team has next synchronised. */
 typedef void partix_copier(const struct partix_view *view, uint32_t task, enum partix_team team);
 
 PARTIX_INLINE bool partix_is_task(uint32_t verdict)
@@ -32,6 +32,7 @@ PARTIX_INLINE unsigned partix_highest_bit(uint32_t bits)
 #endif
 }
 
+/* The number of bits that a task uses for its first piece. */
 PARTIX_INLINE unsigned partix_piece_bits(const struct partix_job *job)
 {
     return partix_highest_bit((uint32_t)job->pieces * 2 - 1);
@@ -75,7 +76,8 @@ PARTIX_INLINE uint32_t partix_task(const struct partix_job *job, bool direct, in
            direct;
 }
 
-/* The task's round. It holds until the task is reported, and then until the next round starts. */
+/* The task's round, read from the claim counter. The result is valid until the next round starts,
+ * which cannot happen before the task is counted as copied. */
 PARTIX_INLINE uint64_t partix_task_round(const struct partix_view *view, uint32_t task)
 {
     PARTIX_FORGET_VALUE(task);
@@ -83,14 +85,14 @@ PARTIX_INLINE uint64_t partix_task_round(const struct partix_view *view, uint32_
     return partix_load(&job->claimed[partix_task_partition(job, task)]) >> job->shift;
 }
 
-/* Draws a ticket for a team's worth of a partition that has been claimed from in this round.
+/* Claims the team's next pieces of a partition whose claim counter is already in this round.
  * Returns the task, or NOT_YET if no piece is left. */
 PARTIX_INLINE uint32_t partix_draw(const struct partix_view *view, bool direct, int partition,
                                    enum partix_team team)
 {
     const struct partix_job *job = partix_job_of(view, direct);
-    /* Orders nothing: the caller has acquired the bytes. A late team can draw a ticket of a later
-     * round. That piece is then due, and its to do. */
+    /* Orders nothing: the caller has acquired the bytes. A delayed team may claim pieces of a later
+     * round. Those are then ready to copy and nobody else will copy them, so this team must. */
     uint32_t ticket =
         (uint32_t)partix_add(&job->claimed[partition], partix_team_pieces(team), job->scope);
     uint32_t first = ticket & ~(~0U << job->shift);
@@ -98,8 +100,9 @@ PARTIX_INLINE uint32_t partix_draw(const struct partix_view *view, bool direct, 
                                          : (uint32_t)PARTIX_NOT_YET;
 }
 
-/* Claims from a partition whose bytes may move in the state's round, and returns as partix_draw
- * does. A team that is `alone` with a partition which it can take whole needs no ticket. */
+/* Claims pieces of a partition that is ready to copy in the state's round. Returns as partix_draw
+ * does. With `alone`, the team has no competitor and takes the whole partition as one task, so a
+ * plain store replaces the atomic updates. */
 PARTIX_INLINE uint32_t partix_claim(const struct partix_view *view, struct partix_state state,
                                     int partition, enum partix_team team, bool alone)
 {
@@ -114,7 +117,7 @@ PARTIX_INLINE uint32_t partix_claim(const struct partix_view *view, struct parti
     return partix_draw(view, state.direct, partition, team);
 }
 
-/* The team copies a task, and its leader reports that. */
+/* The team copies a task, and its leader counts the pieces as copied. */
 PARTIX_INLINE void partix_run_task(const struct partix_view *view, uint32_t task,
                                    enum partix_team team, partix_copier *copy)
 {
@@ -129,7 +132,7 @@ PARTIX_INLINE void partix_run_task(const struct partix_view *view, uint32_t task
                        left < partix_team_pieces(team) ? left : partix_team_pieces(team));
 }
 
-/* Whether the task's partition has pieces after it. */
+/* Whether the partition has pieces beyond this task. */
 PARTIX_INLINE bool partix_task_has_more(const struct partix_view *view, uint32_t task,
                                         enum partix_team team)
 {
@@ -138,8 +141,8 @@ PARTIX_INLINE bool partix_task_has_more(const struct partix_view *view, uint32_t
     return partix_task_first_piece(job, task) + partix_team_pieces(team) < (uint32_t)job->pieces;
 }
 
-/* Runs the task, and then claims and runs more until its partition has none left. Returns the last.
- */
+/* Runs the task, then claims and runs more until the partition has no unclaimed pieces. Returns the
+ * last task that it ran. */
 PARTIX_INLINE uint32_t partix_carry(const struct partix_view *view, uint32_t task,
                                     enum partix_team team, partix_copier *copy)
 {

@@ -2,14 +2,15 @@
 /*
  * Teams: the thread, warp or block that makes one call together. Not a public API.
  *
- * Nothing here uses shared memory, of which the user's kernel may need every byte.
+ * Nothing here uses CUDA shared memory, because the user's kernel may need all of it.
  */
 #ifndef PARTIX_DETAIL_TEAM_H
 #define PARTIX_DETAIL_TEAM_H
 
 #include <partix/detail/compiler.h>
 
-/* On the host every team is one thread. Only a team's leader touches flags and counters. */
+/* On the host every team is one thread. Only a team's leader, its thread of rank 0, accesses flags
+ * and counters. */
 enum partix_team { PARTIX_THREAD, PARTIX_WARP, PARTIX_BLOCK };
 
 #ifdef PARTIX_ON_DEVICE
@@ -76,8 +77,9 @@ PARTIX_INLINE uint32_t partix_warp_ballot(bool vote)
 
 /* Gives every thread the leader's value. It orders no memory accesses.
  *
- * A block passes the value through barriers that count votes, four bits at a time. The leader's
- * warp casts as many votes as those bits say, and 16 more if higher bits follow. */
+ * A block passes the value through __syncthreads_count, four bits at a time. In the leader's warp,
+ * the number of threads that vote true is the value of those bits, plus 16 if higher bits
+ * follow. */
 PARTIX_INLINE uint32_t partix_team_broadcast(enum partix_team team, uint32_t value)
 {
     if (team == PARTIX_THREAD)

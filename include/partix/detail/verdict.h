@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A verdict is the 32-bit value in which a leader tells its team how a call goes on. It is one of
- * the constants here, an enum partix_misuse, or a task to copy. Not a public API.
+ * A verdict is the 32-bit result that a leader broadcasts to its team, to say what the call does
+ * next. It is an enum partix_verdict, an enum partix_misuse, or a task to copy. Not a public API.
  */
 #ifndef PARTIX_DETAIL_VERDICT_H
 #define PARTIX_DETAIL_VERDICT_H
@@ -11,8 +11,8 @@
 enum partix_verdict {
     PARTIX_DONE = 0,
     PARTIX_BROKEN = PARTIX_WRONG_ABI + 1, /* the request has failed */
-    PARTIX_NOT_YET,
-    PARTIX_FIRST_TASK = 16 /* see task.h */
+    PARTIX_NOT_YET,                       /* the caller must poll again, or has nothing to copy */
+    PARTIX_FIRST_TASK = 16                /* see task.h */
 };
 
 PARTIX_INLINE bool partix_is_misuse(uint32_t verdict)
@@ -20,7 +20,7 @@ PARTIX_INLINE bool partix_is_misuse(uint32_t verdict)
     return verdict > PARTIX_DONE && verdict < PARTIX_BROKEN;
 }
 
-/* The MPI error class that a call returns. */
+/* The MPI error class that a call returns for this verdict. */
 PARTIX_INLINE int partix_result(uint32_t verdict)
 {
     if (!partix_is_misuse(verdict))
@@ -30,7 +30,7 @@ PARTIX_INLINE int partix_result(uint32_t verdict)
     return argument ? MPI_ERR_ARG : MPI_ERR_REQUEST;
 }
 
-/* Fails the request, and leaves the cause for the host to report. */
+/* Fails the request. The first failure's cause is stored for the host to report. */
 PARTIX_INLINE void partix_refuse(const struct partix_view *view, uint32_t misuse, int argument)
 {
     PARTIX_FORGET_POINTER(view);
@@ -41,7 +41,8 @@ PARTIX_INLINE void partix_refuse(const struct partix_view *view, uint32_t misuse
     }
 }
 
-/* The misuse, if a call for a send (or for a receive) cannot be made on this partition. */
+/* Checks the ABI version, the request's direction and the partition number. Returns an enum
+ * partix_misuse, or PARTIX_DONE if the call is valid. */
 PARTIX_INLINE uint32_t partix_check(const struct partix_view *view, bool for_send, int partition)
 {
     PARTIX_FORGET_POINTER(view);

@@ -6,8 +6,8 @@
 #include <mpi.h>
 #include <partix/detail/job.h>
 
-/* A GPU reads one line of host memory once at a time, however many threads ask, and each read takes
- * over a microsecond. So words that it reads together stand on lines of their own. */
+/* A GPU serialises its reads of one cache line of host memory, however many threads ask, and each
+ * read takes over a microsecond. So words that a kernel reads together are on separate lines. */
 #define PARTIX_LINE_SIZE 128
 #define PARTIX_LINE __attribute__((aligned(PARTIX_LINE_SIZE)))
 
@@ -18,30 +18,32 @@
 
 struct partix_request;
 
-/* Host words about a job. On the direct route both ranks use the sender's. */
+/* The progress of a copy job, in host memory. On the direct route both ranks use the sender's. */
 struct partix_copy_status {
+    /* See partix_job.reports. */
     uint64_t reports[PARTIX_REPORTS];
-    uint64_t
-        help[2]; /* asks the receiver's [0] or sender's [1] host for a sweep, which clears it */
-    uint64_t granted; /* the receiver's round, as its host knows it */
+    /* The round in which a kernel asks the receiver's host (index 0) or the sender's (index 1) for
+     * a catch-up copy. That host clears the word. */
+    uint64_t help[2];
+    uint64_t granted; /* the receiver's last started round as its host knows it */
 };
 
-/* The direct route: both buffers and the sender's counters, as this side's device addresses them.
- */
+/* The direct route: both buffers and the sender's counters, at this device's addresses. */
 struct partix_direct {
-    struct partix_job job; /* by the sender's partitions */
+    struct partix_job job; /* divided by the sender's partitions */
     uint64_t *offered;     /* per partition: the round in which anyone may claim its pieces */
-    uint64_t *granted;     /* the receiver's round as kernels know it, or PARTIX_CLOSED */
+    uint64_t *granted; /* the receiver's last started round as kernels know it, or PARTIX_CLOSED */
     struct partix_copy_status *copy_status;
 };
 
-/* A side has failed, and its buffer is the user's again. */
+/* A value of `granted`: one side has failed, so kernels must no longer access its buffer. */
 #define PARTIX_CLOSED UINT64_MAX
 
-/* The board's `outcome` holds round * 4 and these bits. */
+/* The control block's `outcome` holds round * 4 plus these bits. */
 enum { PARTIX_MOVED = 1 /* later rounds take the direct route */, PARTIX_FAILED = 2 };
 
-/* The board's `misuse` holds partition << 8 and one of these. */
+/* The control block's `misuse` holds the call's argument << 8, plus one of these. The argument is
+ * usually the partition. */
 enum partix_misuse {
     PARTIX_MARK_ON_RECEIVE = 1,
     PARTIX_POLL_ON_SEND,
@@ -53,34 +55,35 @@ enum partix_misuse {
     PARTIX_WRONG_ABI
 };
 
-/* Host memory through which the engine and the holders of a Prequest talk. Rounds count from 1. */
+/* Host memory that the engine shares with the users of a Prequest. Rounds count from 1. */
 struct partix_control_block {
-    /* Written by whoever starts and completes rounds. */
-    PARTIX_LINE uint64_t started;
-    PARTIX_LINE uint64_t finished;
-    PARTIX_LINE uint64_t cached; /* the last round that the device put in its counters */
-    uint64_t stream_ops;         /* enqueued starts and waits that have run */
+    /* Written by whoever starts and completes rounds: the host, a stream or a kernel. */
+    PARTIX_LINE uint64_t started;  /* the last round started */
+    PARTIX_LINE uint64_t finished; /* the last round completed, except by a kernel's Pnext_round */
+    PARTIX_LINE uint64_t cached;   /* the last round that the device put in its counters */
+    uint64_t stream_ops;           /* enqueued starts and waits that have run */
     uint64_t misuse;
 
     /* Written by the engine. */
-    PARTIX_LINE uint64_t outcome; /* the last round whose bytes have all left, or all come */
-    struct partix_direct direct;  /* valid once MOVED */
+    PARTIX_LINE uint64_t outcome; /* the last round that is completely sent or received */
+    struct partix_direct direct;  /* valid once `outcome` has PARTIX_MOVED */
 
     PARTIX_LINE struct partix_copy_status copy_status;
 };
 
-/* State that kernels keep in device memory, to spare themselves reads across PCIe. */
+/* State that kernels keep in device memory, to avoid reads across PCIe. */
 struct partix_counters {
-    uint64_t owned;  /* the active round if the device started it, else 0 */
-    uint64_t recent; /* send: the round of a recent mark, or 0 */
-    uint64_t failed;
+    uint64_t owned;       /* the active round if the device started it, else 0 */
+    uint64_t recent;      /* send: the round of a recent mark, or 0 */
+    uint64_t failed;      /* 1 once the request has failed */
     uint64_t direct_from; /* the first round on the direct route, or 0 */
+    /* Enqueued starts and waits that have run; blocks of the current wait that have finished. */
     uint64_t stream_ops, stream_blocks;
     uint64_t direct_done; /* 0, or a copy of `direct.job.done` that is read with the words above */
     PARTIX_LINE struct partix_direct direct;
     PARTIX_LINE uint64_t asking, answer; /* see partix_ask_host */
-    PARTIX_LINE uint64_t done;
-    PARTIX_LINE uint64_t granted;
+    PARTIX_LINE uint64_t done;           /* what the staging job's `done` points to */
+    PARTIX_LINE uint64_t granted;        /* send: what both sides' `direct.granted` points to */
 };
 
 /* What a Prequest points to. CPU threads have one view and kernels another; each has its own
@@ -88,10 +91,14 @@ struct partix_counters {
 struct partix_view {
     struct partix_request *request; /* in the CPU's view only */
     struct partix_control_block *control;
-    uint64_t *flags;  /* host memory, per partition: marked, or arrived */
-    uint64_t *landed; /* host memory, per partition: a sweep saw it in the receive buffer */
+    uint64_t *flags; /* host memory, per partition: marked, or arrived */
+    /* Host memory, per partition. Receive: a flag that turns READY once the partition is in the
+     * device buffer. Send: the round of a host mark on the direct route. */
+    uint64_t *landed;
     struct partix_counters *counters;
-    uint64_t *marked, *offered, *contributed; /* per partition */
+    /* Per partition: the last round in which it was marked through this view; the same for offers
+     * on the direct route; the number of Pcontribute calls so far in this round. */
+    uint64_t *marked, *offered, *contributed;
     int partitions;
     bool sends;
     bool no_peer; /* MPI_PROC_NULL */
@@ -114,7 +121,8 @@ PARTIX_INLINE struct partix_counters *partix_counters_of(const struct partix_vie
 #ifdef __cplusplus
 extern "C" {
 #endif
-/* How CPU threads lend the engine a hand when its thread has no core. They never enter MPI. */
+/* Called by CPU threads to make progress themselves, in case the progress thread is not running.
+ * They never enter MPI. */
 PARTIX_API void partix_cpu_marked(struct partix_request *request, int partition);
 PARTIX_API bool partix_cpu_arrived(struct partix_request *request, int partition);
 PARTIX_API int partix_cpu_next_round(struct partix_request *request);
