@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Wait and Test, in all their forms. */
+/* MPIX_Wait and MPIX_Test in all their forms, for every kind of request. */
 #include "api/report.h"
 
 #include <partix.h>
@@ -23,12 +23,12 @@ static void set_empty(MPI_Status *status)
 /* The first failure among a call's completions. */
 struct first_failure {
     int code;
-    struct partix_request *unraised; /* its request, if the error handler has yet to see it */
+    struct partix_request *unraised; /* the failed request, unless the error handler has run */
 };
 
-/* Fills in the status of a request that is done. */
-static inline void describe(const char *call, struct partix_request *request, MPI_Status *status,
-                            struct first_failure *failure)
+/* Fills in the status of a request that is done, and records its error if that is the first. */
+static inline void fill_status(const char *call, struct partix_request *request, MPI_Status *status,
+                               struct first_failure *failure)
 {
     int code = REQUEST_OP(request, result, call, request, status);
     if (UNLIKELY(code != MPI_SUCCESS) && failure->code == MPI_SUCCESS)
@@ -38,11 +38,12 @@ static inline void describe(const char *call, struct partix_request *request, MP
 static inline void complete(const char *call, MPIX_Request *handle, MPI_Status *status,
                             struct first_failure *failure)
 {
-    describe(call, *handle, status, failure);
+    fill_status(call, *handle, status, failure);
     REQUEST_OP(*handle, finish, handle);
 }
 
-/* The handler gets the cause itself, so that a fatal one prints it. */
+/* The error handler gets the request's own error rather than MPI_ERR_IN_STATUS, so that a fatal
+ * handler prints the cause. */
 static inline int raise_first_failure(struct first_failure failure)
 {
     return UNLIKELY(failure.unraised) ? comm_raise(failure.unraised->comm, failure.code)
@@ -89,7 +90,7 @@ int check_obstacles(const char *call, int count, const MPIX_Request requests[],
                  : MPI_SUCCESS;
 }
 
-/* Refuses a call before it changes anything. Pairs can always be completed. */
+/* Validates a completion call's requests before it changes any. Pairs can always be completed. */
 static inline int check_requests(const char *call, int count, const MPIX_Request requests[])
 {
     int code = check_array(call, count, requests);
@@ -147,7 +148,7 @@ static int test(const char *call, MPIX_Request *request, bool completes, int *fl
     if (completes)
         return complete_one(call, request, status);
     struct first_failure failure = {0};
-    describe(call, *request, status, &failure);
+    fill_status(call, *request, status, &failure);
     return raise_first_failure(failure);
 }
 
@@ -161,7 +162,8 @@ int MPIX_Request_get_status(MPIX_Request request, int *flag, MPI_Status *status)
     return test(__func__, &request, false, flag, status);
 }
 
-/* Polls all from `first` on, since each may have copying to do. Returns the first not yet done. */
+/* Polls every request from index `first` on, since each may have data to copy. Returns the index of
+ * the first that is not done, or `count`. */
 static inline int poll_all(int count, MPIX_Request requests[], int first)
 {
     int undone = count;
@@ -209,19 +211,20 @@ int MPIX_Testall(int count, MPIX_Request requests[], int *flag, MPI_Status *stat
     return MPI_SUCCESS;
 }
 
-/* Finds up to `most` requests that are done. Returns how many, or MPI_UNDEFINED if none is pending.
- */
-static int find_done(int count, MPIX_Request requests[], bool waits, int most, int indices[])
+/* Puts the indices of up to `limit` requests that are done in `indices`. Returns how many, or
+ * MPI_UNDEFINED if no request is pending. */
+static int find_done(int count, MPIX_Request requests[], bool waits, int limit, int indices[])
 {
-    /* A search for one goes on behind the last find, so a loop over a long array stays linear. */
+    /* A search for one request resumes after the last one found, so that a loop of Waitany calls
+     * over a long array takes linear time. */
     static FAST_THREAD_LOCAL int resume;
-    int first = most == 1 && resume < count ? resume : 0;
+    int first = limit == 1 && resume < count ? resume : 0;
     if (!waits)
         mpi_progress_visiting();
     for (;;) {
         int found = 0;
         bool any = false;
-        for (int looks = 0, i = first; looks < count && found < most; looks++) {
+        for (int polled = 0, i = first; polled < count && found < limit; polled++) {
             if (is_pending(requests[i])) {
                 any = true;
                 if (is_done(requests[i]))
@@ -229,7 +232,7 @@ static int find_done(int count, MPIX_Request requests[], bool waits, int most, i
             }
             i = i + 1 < count ? i + 1 : 0;
         }
-        if (found && most == 1)
+        if (found && limit == 1)
             resume = indices[0] + 1;
         if (found || !any)
             return any ? found : MPI_UNDEFINED;

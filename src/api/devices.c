@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Asking whether there is a GPU, and giving each rank one. */
+/* partix_query_cuda_support and partix_bind_device, which assigns a GPU to each rank. */
 #include "api/report.h"
 #include "gpu/device.h"
 #include "list.h"
@@ -9,12 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The GPU that this rank picked. */
 struct choice {
     int ordinal;
     struct gpu_info info;
     struct gpu *gpu;
 };
 
+/* A rank and its GPU, as gathered among the ranks of one host. */
 struct claim {
     struct gpu_identity identity;
     int rank;
@@ -26,17 +28,18 @@ int partix_query_cuda_support(void)
     return gpu_pick_usable(gpu_calls.survey().count, 0, &ordinal);
 }
 
-static bool choose(int turn, struct choice *choice, struct failure *failure)
+static bool choose(int host_rank, struct choice *choice, struct failure *failure)
 {
     struct gpu_survey survey = gpu_calls.survey();
     failure->error_class = MPI_ERR_OTHER;
-    if (!gpu_pick_usable(survey.count, turn, &choice->ordinal)) {
+    if (!gpu_pick_usable(survey.count, host_rank, &choice->ordinal)) {
         (void)snprintf(failure->cause, sizeof failure->cause, "there is no usable GPU: %s",
                        survey.absence ? survey.absence : "partix-info says why for each");
         return false;
     }
-    if (settings.devices && !gpu_pick_listed(settings.devices, survey.count, turn, &choice->ordinal,
-                                             failure->cause, sizeof failure->cause)) {
+    if (settings.devices &&
+        !gpu_pick_listed(settings.devices, survey.count, host_rank, &choice->ordinal,
+                         failure->cause, sizeof failure->cause)) {
         failure->error_class = MPI_ERR_ARG;
         return false;
     }
@@ -46,7 +49,7 @@ static bool choose(int turn, struct choice *choice, struct failure *failure)
     return !error || device_failure(failure, "open the GPU", error);
 }
 
-/* Collective. The error code for the lowest rank that failed, or MPI_SUCCESS. */
+/* Collective. If any rank failed, raises the error of the lowest such rank on all ranks. */
 static int agree(const char *call, MPI_Comm comm, int rank, bool fine, struct failure *failure)
 {
     int own = fine ? INT32_MAX : rank, first;
@@ -63,7 +66,8 @@ static bool same_gpu(const struct claim *claim, const struct choice *choice)
     return memcmp(&claim->identity, &choice->info.identity, sizeof claim->identity) == 0;
 }
 
-/* One write, so that the lines of several ranks do not mix. */
+/* Prints which ranks share this rank's GPU, if several do. Uses one write, so that the lines of
+ * several processes do not mix. */
 static void announce(const struct choice *choice, const struct claim *claims, int count)
 {
     char host[MPI_MAX_PROCESSOR_NAME], *ranks = NULL;
@@ -99,7 +103,8 @@ static int find_sharers(MPI_Comm comm, MPI_Comm host, const struct choice *choic
     if (!sharers && claims[first].rank == own.rank)
         announce(choice, claims, count);
 
-    /* All ranks split, whichever of them ask; and by the name that makes it known to partix. */
+    /* Every rank takes part in the split, even if it did not ask for `sharers`. The call goes by
+     * the MPI_ name, so that partix's wrapper gives the new communicator an id. */
     MPI_Comm group;
     code = MPI_Comm_split(comm, claims[first].rank, 0, &group);
     if (code == MPI_SUCCESS && sharers)
@@ -111,7 +116,7 @@ static int find_sharers(MPI_Comm comm, MPI_Comm host, const struct choice *choic
 
 int partix_bind_device(MPI_Comm comm, int *device, MPI_Comm *sharers)
 {
-    int inter = 0, rank, turn, neighbours;
+    int inter = 0, rank, host_rank, neighbours;
     if (!runtime_running())
         return comm_raise_on(comm, not_running_code(__func__));
     if (comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter)
@@ -122,13 +127,13 @@ int partix_bind_device(MPI_Comm comm, int *device, MPI_Comm *sharers)
     if (code != MPI_SUCCESS)
         return code;
     PMPI_Comm_rank(comm, &rank);
-    PMPI_Comm_rank(host, &turn);
+    PMPI_Comm_rank(host, &host_rank);
     PMPI_Comm_size(host, &neighbours);
 
     struct choice choice = {0};
     struct failure failure = {MPI_ERR_NO_MEM, "there is no memory for the list of ranks"};
     struct claim *claims = calloc((size_t)neighbours, sizeof *claims);
-    code = agree(__func__, comm, rank, claims && choose(turn, &choice, &failure), &failure);
+    code = agree(__func__, comm, rank, claims && choose(host_rank, &choice, &failure), &failure);
     if (code == MPI_SUCCESS && claims)
         code = find_sharers(comm, host, &choice, claims, sharers);
     if (code == MPI_SUCCESS) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The entry points of <partix/enqueue.h>. Errors carry the names that <mpi-acx.h> gives them. */
+/* The entry points of <partix/enqueue.h>. Error messages use the calls' names in <mpi-acx.h>. */
 #include "api/report.h"
 #include "api/startup.h"
 #include "enqueue/handle.h"
@@ -26,7 +26,7 @@ static int cuda_code(const char *call, const char *what, int error)
     return failure_code(call, &failure);
 }
 
-/* Returns an error code, and calls no handler. The queue can be closed in any case. */
+/* Returns an MPI code, and calls no error handler. queue_close is safe even after a failure. */
 static int open_queue(const char *call, int qtype, void *where, struct queue *queue)
 {
     *queue = (struct queue){0};
@@ -110,7 +110,8 @@ static const char *queue_obstacle(const struct partix_request *request, const vo
     return message_obstacle(message_of(request), queue);
 }
 
-/* Null and partitioned requests, whose statuses are known at once. */
+/* Enqueues the waits for requests that are not messages. Null and partitioned requests have
+ * statuses that are known in advance. */
 static int enqueue_other_waits(const struct queue *queue, int count, MPIX_Request requests[],
                                MPI_Status *statuses)
 {
@@ -129,6 +130,7 @@ static int enqueue_other_waits(const struct queue *queue, int count, MPIX_Reques
     return code;
 }
 
+/* Enqueues the waits for the array's messages in batches, then nulls their handles. */
 static int enqueue_message_waits(const char *call, const struct queue *queue, int count,
                                  MPIX_Request requests[], MPI_Status *statuses)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Memory that peers on this host can map. */
+/* Alloc_mem and Free_mem, for memory that peers on this host can map. */
 #include "api/memory.h"
 
 #include "api/report.h"
@@ -9,7 +9,8 @@
 
 #define KEY "partix_alloc_mem"
 
-/* Only the MPI library can honour such a hint, for example an alignment or a kind of memory. */
+/* Whether `info` has keys that are not partix's, such as an alignment or a kind of memory. Only the
+ * MPI library can honour those. */
 static bool has_library_hints(MPI_Info info)
 {
     int keys = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Marking and polling partitions from the host. */
+/* The MPIX_ calls that mark, poll and prepare partitions from the host. */
 #include "api/report.h"
 #include "request/direct_setup.h"
 
@@ -39,6 +39,7 @@ static int report_mark(const char *call, struct partix_request *request, enum ma
     return MPI_SUCCESS;
 }
 
+/* The slow path of MPIX_Pready, kept out of line so that the fast paths stay short. */
 __attribute__((noinline)) static int mark_one(int partition, MPIX_Request request)
 {
     const char *call = "MPIX_Pready";
@@ -141,7 +142,8 @@ static int prepare(const char *call, int count, MPIX_Request requests[])
     }
     if (code == MPI_SUCCESS)
         direct_setup_settle(count, requests);
-    /* Receives first, or two ranks could each wait for the other's notice. */
+    /* Receives first: a send waits until its receive is ready, so two ranks that both began with
+     * their sends could deadlock. */
     for (int sends = 0; sends < 2; sends++) {
         for (int i = 0; i < count && code == MPI_SUCCESS; i++) {
             if (requests[i]->link.sends != sends)

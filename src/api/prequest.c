@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Prequests, and the stream operations that use them. */
+/* The calls that create and free Prequests, the host's out-of-line steps for them, and the calls
+ * that enqueue a partitioned request's operations on a stream. */
 #include "request/prequest.h"
 #include "api/report.h"
 #include "progress/engine.h"
@@ -35,7 +36,8 @@ int partix_prequest_create_cuda(MPIX_Request request, MPIX_Prequest *prequest)
     return create(request, true, prequest);
 }
 
-/* What a Prequest points to belongs to its request, which may be gone already. */
+/* Only nulls the handle. The memory behind it belongs to the request, which may be freed
+ * already. */
 int MPIX_Prequest_free(MPIX_Prequest *prequest)
 {
     if (!prequest || !prequest->host)
@@ -44,6 +46,8 @@ int MPIX_Prequest_free(MPIX_Prequest *prequest)
     return MPI_SUCCESS;
 }
 
+/* Called after a CPU thread has marked a partition through a Prequest. Sends the partition at once
+ * if the payload is in device memory, or if the progress thread is not spinning. */
 void partix_cpu_marked(struct partix_request *request, int partition)
 {
     if (UNLIKELY(request->link.track))
@@ -52,8 +56,8 @@ void partix_cpu_marked(struct partix_request *request, int partition)
                    (struct range){partition, 1});
     if (request->flag_state->staged || !progress_spinning()) {
         lock_take(&engine_lock);
-        /* The engine may have taken the flag meanwhile, and another thread begun the next round.
-         * Acquires [mark]. */
+        /* Since the mark, the engine may have sent the partition and another thread may have begun
+         * the next round, so check the flag's round. Acquires [mark]. */
         if (flags_in_round(request->flag_state) &&
             partix_acquire(&request->flag_state->flags[partition]) / 4 == request->link.round)
             flags_send(request->flag_state, (struct range){partition, 1});

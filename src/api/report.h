@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* How the entry points report errors and wait. */
+/* Argument checks, error reporting and wait loops that the MPIX_ entry points share. */
 #ifndef PARTIX_API_REPORT_H
 #define PARTIX_API_REPORT_H
 
@@ -12,11 +12,12 @@
 
 #include <partix.h>
 
-/* Calls the error handler of a request's communicator, with the calling function's name. */
+/* Makes an error code that names the calling function, gives it to the error handler of the
+ * request's communicator, and returns it. `request` may be null. */
 #define REFUSE(request, error_class, ...)                                                          \
     comm_raise((request) ? (request)->comm : NULL, error_code(error_class, __func__, __VA_ARGS__))
 
-/* The same for a helper that is given the name. */
+/* Like REFUSE, but the error names `call`. */
 #define REFUSE_AS(call, request, error_class, ...)                                                 \
     comm_raise((request) ? (request)->comm : NULL, error_code(error_class, call, __VA_ARGS__))
 
@@ -25,7 +26,7 @@ static inline int failure_code(const char *call, const struct failure *failure)
     return error_code(failure->error_class, call, "%s", failure->cause);
 }
 
-/* MPI_SUCCESS, unless the request has failed. */
+/* If the request has failed, calls the error handler and returns the code. Else MPI_SUCCESS. */
 static inline int report_failure(const char *call, struct partix_request *request)
 {
     if (!UNLIKELY(request_failed(request)))
@@ -53,29 +54,30 @@ static inline int check_array(const char *call, int count, const void *array)
     return MPI_SUCCESS;
 }
 
-/* For a call that needs partitions or rounds. */
+/* Raises the error for an enqueued message in a call that needs partitions or rounds. */
 static inline int refuse_message(const char *call, struct partix_request *request)
 {
     return REFUSE_AS(call, request, MPI_ERR_REQUEST,
                      "the request is an enqueued message, which can only be completed or freed");
 }
 
-/* Refuses an array in which a request that is no pair comes twice, or has an obstacle. */
+/* Raises an error if a request other than a pair appears twice in the array, or if `obstacle`
+ * returns a reason why the call cannot take that request. */
 int check_obstacles(const char *call, int count, const MPIX_Request requests[],
                     const char *(*obstacle)(const struct partix_request *, const void *context),
                     const void *context);
 
-/* For marks on partitions `low` to `high`. */
+/* Raises an error unless the request is a send that has partitions `low` to `high`. */
 int check_marks(const char *call, struct partix_request *request, int low, int high);
 
-/* In a blocking call, after a poll that found nothing. */
+/* A blocking call runs this after each poll that found nothing. */
 static inline void keep_waiting(void)
 {
     progress_pause();
     mpi_progress_spinning();
 }
 
-/* The same in a call that returns to the program, which may stay away for long. */
+/* Like keep_waiting, for a nonblocking call. The program's next call may be a long time away. */
 static inline void keep_polling(void)
 {
     progress_pause();

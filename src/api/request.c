@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Creating, starting and freeing requests. */
+/* The MPIX_ calls that create, start and free requests. */
 #include "api/report.h"
 #include "datatype/commit.h"
 #include "datatype/datatype.h"
@@ -9,9 +9,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* MPICH aborts on a status of 2^63 - 1 bytes, and the copy routes keep a flag in the top bit. */
-#define MESSAGE_MOST ((uint64_t)1 << 62)
+/* The largest message, in bytes. MPICH aborts on a status of 2^63 - 1 bytes, and the copy routes
+ * keep a flag in the top bit. */
+#define MAX_MESSAGE_BYTES ((uint64_t)1 << 62)
 
+/* The arguments of an init call that do not go into struct request_spec as they are. */
 struct init_call {
     const char *name;
     MPI_Count count;
@@ -20,6 +22,7 @@ struct init_call {
     MPI_Info info;
 };
 
+/* Checks the rank and the tag, and fills in spec->world_rank. */
 static int check_envelope(const struct init_call *call, struct request_spec *spec)
 {
     if (spec->rank == MPI_ANY_SOURCE)
@@ -55,6 +58,7 @@ static int read_hints(const struct init_call *call, struct request_spec *spec)
     return MPI_SUCCESS;
 }
 
+/* Checks the counts, the datatype and the buffer, and fills in spec->layout. */
 static int flatten(const struct init_call *call, struct request_spec *spec)
 {
     if (spec->partitions < 1)
@@ -70,7 +74,7 @@ static int flatten(const struct init_call *call, struct request_spec *spec)
     int error_class = datatype_flatten(call->datatype, (uint64_t)elements, &spec->layout, &cause);
     if (error_class != MPI_SUCCESS)
         return error_code(error_class, call->name, "%s", cause);
-    if (spec->layout->size > MESSAGE_MOST)
+    if (spec->layout->size > MAX_MESSAGE_BYTES)
         return error_code(MPI_ERR_COUNT, call->name, "the message exceeds the limit of 2^62 bytes");
     if (!spec->buffer && spec->layout->size && spec->layout->low == 0 &&
         spec->rank != MPI_PROC_NULL)
@@ -184,14 +188,15 @@ int MPIX_Startall(int count, MPIX_Request requests[])
     int code = check_array(__func__, count, requests);
     if (code != MPI_SUCCESS)
         return code;
-    int fit = 0;
-    while (fit < count && requests[fit] && !requests[fit]->listed &&
-           !REQUEST_OP(requests[fit], pending, requests[fit]))
-        requests[fit++]->listed = true;
-    for (int i = 0; i < fit; i++)
+    /* Check every request before starting any. `listed` detects one that appears twice. */
+    int startable = 0;
+    while (startable < count && requests[startable] && !requests[startable]->listed &&
+           !REQUEST_OP(requests[startable], pending, requests[startable]))
+        requests[startable++]->listed = true;
+    for (int i = 0; i < startable; i++)
         requests[i]->listed = false;
-    if (fit < count)
-        return refuse_start(__func__, requests[fit]);
+    if (startable < count)
+        return refuse_start(__func__, requests[startable]);
 
     /* Receives first: a sender that finds its receiver started has less to wait for. */
     for (int sends = 0; sends < 2; sends++) {

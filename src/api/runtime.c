@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Opens partix's subsystems in order at start-up, and closes them at shutdown. */
 #include "api/runtime.h"
 
 #include "base/collective.h"
@@ -26,12 +27,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_WARNINGS = 16 };
+enum { MAX_WARNINGS = 16 };
 
-static MPI_Comm world = MPI_COMM_NULL;
+static MPI_Comm world = MPI_COMM_NULL; /* partix's private copy of MPI_COMM_WORLD */
 
-/* Collective. If any rank has a cause, all get that of the lowest one. */
-static bool all_fine(char *cause)
+/* Collective. Returns whether `cause`, an error text, is empty on every rank. If not, every rank
+ * gets the text of the lowest rank that has one. */
+static bool all_succeeded(char *cause)
 {
     int rank, ranks;
     PMPI_Comm_rank(world, &rank);
@@ -44,7 +46,7 @@ static bool all_fine(char *cause)
 }
 
 /* Puts this rank's first misspelling that is not among list[0..count) in list[count]. */
-static bool find_untold(struct misspelling list[], int count)
+static bool find_unreported(struct misspelling list[], int count)
 {
     for (char **cursor = environ; spelling_next(&cursor, &list[count]);) {
         int match = 0;
@@ -56,28 +58,29 @@ static bool find_untold(struct misspelling list[], int count)
     return false;
 }
 
-/* Collective. Ranks may differ in their environment; the lowest that has a name warns of it. */
+/* Collective. Ranks may have different environments, so each misspelt variable is reported once, by
+ * the lowest rank that has it. */
 static void warn_of_misspellings(void)
 {
-    struct misspelling told[MOST_WARNINGS + 1];
+    struct misspelling reported[MAX_WARNINGS + 1];
     int rank;
     PMPI_Comm_rank(world, &rank);
-    for (int count = 0; count <= MOST_WARNINGS; count++) {
-        int64_t teller = find_untold(told, count) ? rank : INT_MAX;
-        collective_least(&teller, 1, world);
-        if (teller == INT_MAX)
+    for (int count = 0; count <= MAX_WARNINGS; count++) {
+        int64_t reporter = find_unreported(reported, count) ? rank : INT_MAX;
+        collective_least(&reporter, 1, world);
+        if (reporter == INT_MAX)
             return;
-        PMPI_Bcast(&told[count], sizeof *told, MPI_BYTE, (int)teller, world);
-        if (rank == teller && count < MOST_WARNINGS)
-            (void)fprintf(stderr, "partix: warning: " SPELLING_FORMAT "\n", told[count].name,
-                          told[count].nearest);
-        else if (rank == teller)
+        PMPI_Bcast(&reported[count], sizeof *reported, MPI_BYTE, (int)reporter, world);
+        if (rank == reporter && count < MAX_WARNINGS)
+            (void)fprintf(stderr, "partix: warning: " SPELLING_FORMAT "\n", reported[count].name,
+                          reported[count].nearest);
+        else if (rank == reporter)
             (void)fputs("partix: warning: there are more such names; see partix-info\n", stderr);
     }
 }
 
-/* A child has no progress thread, and shares the parent's connections. Its clean-up code may free
- * requests, which must then touch neither. */
+/* A forked child has no progress thread, and shares the parent's connections. The child's clean-up
+ * code may free requests, and must then use neither the thread nor the connections. */
 static void stop_in_child(void)
 {
     runtime_is_running = false;
@@ -86,7 +89,7 @@ static void stop_in_child(void)
 static bool open_all(struct rank_place places[], char *cause)
 {
     transport_open(placement_gather(world, places), cause, CAUSE_SIZE);
-    if (!all_fine(cause))
+    if (!all_succeeded(cause))
         return false;
     if (!transport_connect(world)) {
         (void)snprintf(cause, CAUSE_SIZE, "out of memory for the ranks' addresses");
@@ -106,14 +109,14 @@ static bool open_all(struct rank_place places[], char *cause)
     error = watchdog_start(&placement.cpus);
     if (error)
         (void)snprintf(cause, CAUSE_SIZE, "cannot start the watchdog: %s", strerror(error));
-    return all_fine(cause);
+    return all_succeeded(cause);
 }
 
 int runtime_start(const char *call, int so_far, bool with_mpi_init)
 {
     char cause[CAUSE_SIZE] = "";
     settings_read(cause, sizeof cause);
-    /* Only MPI_Init brings all ranks here at about the same time. */
+    /* The timeout applies only in MPI_Init, which brings all ranks here at about the same time. */
     int code = world_open(with_mpi_init ? settings.start_timeout_ns : 0, &world);
     if (code != MPI_SUCCESS)
         return code;
@@ -125,7 +128,7 @@ int runtime_start(const char *call, int so_far, bool with_mpi_init)
     struct rank_place *places = calloc((size_t)ranks, sizeof *places);
     if (so_far != MPI_SUCCESS || !places)
         (void)snprintf(cause, CAUSE_SIZE, "out of memory for the communicators' records");
-    bool opened = all_fine(cause) && open_all(places, cause);
+    bool opened = all_succeeded(cause) && open_all(places, cause);
     free(places);
     if (opened) {
         datatype_check_open();

@@ -2,9 +2,10 @@
 /*
  * Starts and stops partix.
  *
- * It stops when an attribute of MPI_COMM_SELF is deleted. MPI_Finalize deletes those first of all,
- * newest first, so other libraries' clean-up callbacks can still use their partitioned requests,
- * and it works from any language binding. Enqueued messages end before that, with their thread.
+ * partix stops in the delete callback of an attribute of MPI_COMM_SELF, which works from any
+ * language binding. MPI_Finalize deletes those attributes before anything else, newest first, so
+ * other libraries' clean-up callbacks can still use their partitioned requests. Enqueued messages
+ * and their helper thread end earlier, in partix_before_finalize.
  */
 #include "api/startup.h"
 
@@ -36,7 +37,8 @@ int partix_start(const char *call, bool with_mpi_init)
     if (runtime_running())
         return MPI_SUCCESS;
 
-    /* A plugin may hold partix, whose threads and callbacks outlive it. */
+    /* Keep this library loaded: a plugin that linked it may be unloaded while partix's threads and
+     * callbacks are still in use. */
     loader_pin(&stop_keyval);
     int code = runtime_start(call, comm_start(call), with_mpi_init);
     if (code != MPI_SUCCESS) {

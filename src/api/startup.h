@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Starts partix and prepares it for MPI_Finalize, for MPIX_Init and the wrappers in shim/init.c. */
 #ifndef PARTIX_API_STARTUP_H
 #define PARTIX_API_STARTUP_H
 
 #include <stdbool.h>
 
-/* Starts partix until MPI_Finalize, unless it is running. Collective over MPI_COMM_WORLD. Raises
- * its errors. */
+/* Starts partix, unless it is running already. partix then stops in MPI_Finalize. Collective over
+ * MPI_COMM_WORLD. Calls the error handler on failure. */
 int partix_start(const char *call, bool with_mpi_init);
 
-/* Ends the one thread that calls MPI. That cannot wait until partix stops: MPICH turns its locks
- * off as soon as MPI_Finalize begins. */
+/* Stops the helper thread of enqueued messages, the only partix thread that calls MPI. This must
+ * precede MPI_Finalize, because MPICH turns its locks off as soon as MPI_Finalize begins. */
 void partix_before_finalize(void);
 
-/* Whether that has happened. */
+/* Whether partix_before_finalize has been called. */
 bool partix_finalizing(void);
 
 #endif

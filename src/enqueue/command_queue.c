@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Creates one command queue for each device, and reads the commands that streams post. */
 #include "enqueue/command_queue.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The list only grows, so it is read without the mutex, whose holder may be waiting for CUDA. */
+/* The list only grows, so readers skip the mutex, whose holder may be blocked in a CUDA call. */
 static struct command_queue *_Atomic all_queues;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -71,7 +72,8 @@ struct command_queue *command_queue_current(struct failure *failure)
     return commands;
 }
 
-/* At most one lap, so that a busy stream cannot keep the helper from its other work. */
+/* Reads at most one lap of the ring, so that a busy stream cannot keep the helper thread from its
+ * other work. */
 static bool read_command_queue(struct command_queue *commands,
                                void (*handle)(struct completion_record *, enum command_kind))
 {

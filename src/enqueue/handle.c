@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* The request operations (struct request_ops) of an enqueued message. */
 #include "enqueue/handle.h"
 
 #include "base/error.h"
 #include "enqueue/helper.h"
 #include "request/request.h"
 
-static struct message *own(const struct partix_request *request)
+static struct message *as_message(const struct partix_request *request)
 {
     return CONTAINER_OF(request, struct message, base);
 }
@@ -23,10 +24,10 @@ const char *message_obstacle(const struct message *message, const struct queue *
 
 static const char *obstacle(const struct partix_request *request)
 {
-    return message_obstacle(own(request), NULL);
+    return message_obstacle(as_message(request), NULL);
 }
 
-/* The handle is nulled when the message completes. */
+/* Always true, because completing a message nulls its handle. */
 static bool pending(struct partix_request *request)
 {
     (void)request;
@@ -35,10 +36,11 @@ static bool pending(struct partix_request *request)
 
 static bool done(struct partix_request *request)
 {
-    return helper_poll(own(request));
+    return helper_poll(as_message(request));
 }
 
-/* Request_get_status may come here many times, and the program may write the buffer in between. */
+/* Copies received data to the user's buffer, only once. Request_get_status may be called many
+ * times, and the program may write to the buffer in between. */
 static int deliver_once(struct message *message)
 {
     int error = queue_deliver(message);
@@ -47,10 +49,11 @@ static int deliver_once(struct message *message)
     return error;
 }
 
-/* The MPI library has already given an error of the transfer to the handler. */
+/* Calls the error handler only for a CUDA error. The MPI library has already called it for an error
+ * in the transfer. */
 static int result(const char *call, struct partix_request *request, MPI_Status *status)
 {
-    struct message *message = own(request);
+    struct message *message = as_message(request);
     int error = message->fault ? message->fault : deliver_once(message);
     if (!error) {
         if (status != MPI_STATUS_IGNORE)
@@ -67,10 +70,11 @@ static int result(const char *call, struct partix_request *request, MPI_Status *
 
 static void finish(struct partix_request **handle)
 {
-    helper_drop(own(*handle), HELD_BY_HANDLE);
+    helper_drop(as_message(*handle), HELD_BY_HANDLE);
     *handle = NULL;
 }
 
+/* A message cannot be restarted. */
 static bool start(struct partix_request *request)
 {
     (void)request;
@@ -79,7 +83,7 @@ static bool start(struct partix_request *request)
 
 static const char *free_message(struct partix_request *request)
 {
-    struct message *message = own(request);
+    struct message *message = as_message(request);
     if (message->staging && !message->sends && !message->commands->closed) {
         /* A message that has arrived can be delivered now. */
         if (message->replays || !helper_poll(message) || message->fault || deliver_once(message))

@@ -7,17 +7,18 @@
 #include "enqueue/message.h"
 #include "enqueue/queue.h"
 
-/* Makes the handle of a message that has been enqueued. */
+/* Sets up and returns the request handle of a message that has been enqueued. */
 struct partix_request *handle_of(struct message *message);
 
-/* NULL for any other request. */
+/* The message behind a handle, or NULL for a null request or one of another kind. */
 static inline struct message *message_of(const struct partix_request *request)
 {
     return request && request->kind == REQUEST_MESSAGE ? CONTAINER_OF(request, struct message, base)
                                                        : NULL;
 }
 
-/* Why the message cannot be awaited in the queue or, without one, on the host. NULL if it can. */
+/* Why the message cannot be awaited in `queue`, or on the host if `queue` is NULL. Returns NULL if
+ * the wait is allowed. */
 const char *message_obstacle(const struct message *message, const struct queue *queue);
 
 #endif

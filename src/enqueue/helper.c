@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* The helper thread: reads the streams' commands, starts and tests their messages in MPI, and
+ * destroys messages that are no longer referenced. */
 #include "enqueue/helper.h"
 
 #include "base/clock.h"
@@ -9,38 +11,41 @@
 
 #include <sys/prctl.h>
 
-/* A store by a GPU wakes nobody, so the thread naps for a share of the time that it has been idle.
- * In nanoseconds. */
+/* A store by a GPU cannot wake a thread, so the helper thread polls. Between polls it sleeps for
+ * its idle time divided by SLEEP_DIVISOR, within these limits. */
 enum {
-    SPIN = 1000000, /* with a spare core */
-    NAP_SHARE = 16,
-    SHORTEST_NAP = 10000,
-    TRANSFER_NAP = 100000, /* the longest while MPI needs polling */
-    LONGEST_NAP = 1000000,
-    FAULT_CHECK = 200000000
+    SPIN_NS = 1000000, /* idle time before the first sleep, if there is a spare core */
+    SLEEP_DIVISOR = 16,
+    MIN_SLEEP_NS = 10000,
+    TRANSFER_SLEEP_NS = 100000, /* the longest sleep while MPI needs polling */
+    MAX_SLEEP_NS = 1000000,
+    FAULT_CHECK_NS = 200000000 /* how often a wait asks whether the GPU has failed */
 };
 
 SLIST_HEAD(dropped_messages, message);
 
-/* Under `mutex`, which is never held across a call to MPI or CUDA. */
+/* `mutex` protects this group, and is never held across a call to MPI or CUDA. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t bell = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t wakeup = PTHREAD_COND_INITIALIZER;
 static LIST_HEAD(, message) messages;
-static struct dropped_messages dropped;
-static long holds[HOLDERS];
-static bool running, drowsy, roused;
+static struct dropped_messages dropped; /* messages whose last reference has just gone */
+static long holds[HOLDERS];             /* references of each kind, over all messages */
+static bool running;
+static bool needs_signal; /* the thread is in a sleep that is long enough to interrupt */
+static bool woken;        /* wake_thread was called since the current pass began */
 static pthread_t thread;
 
-/* Under `turn_mutex`, which whoever does the helper's work takes first. */
-static pthread_mutex_t turn_mutex = PTHREAD_MUTEX_INITIALIZER;
-static TAILQ_HEAD(, message) flights = TAILQ_HEAD_INITIALIZER(flights);
+/* A thread holds `poll_mutex` while it does the helper's work, and takes it before `mutex`. It
+ * protects `in_flight`, the messages with a run in progress. */
+static pthread_mutex_t poll_mutex = PTHREAD_MUTEX_INITIALIZER;
+static TAILQ_HEAD(, message) in_flight = TAILQ_HEAD_INITIALIZER(in_flight);
 
-static void rouse(void)
+static void wake_thread(void)
 {
-    roused = true;
-    if (drowsy)
-        pthread_cond_signal(&bell);
-    drowsy = false;
+    woken = true;
+    if (needs_signal)
+        pthread_cond_signal(&wakeup);
+    needs_signal = false;
 }
 
 void helper_hold(struct message *message, enum holder holder)
@@ -50,7 +55,7 @@ void helper_hold(struct message *message, enum holder holder)
     holds[holder]++;
     if (holder != HELD_BY_HANDLE) {
         device_count_waiters(1);
-        rouse();
+        wake_thread();
     }
     pthread_mutex_unlock(&mutex);
     direct_setup_await();
@@ -64,12 +69,13 @@ void helper_drop(struct message *message, enum holder holder)
         device_count_waiters(-1);
     if (--message->holders == 0) {
         SLIST_INSERT_HEAD(&dropped, message, dropped);
-        rouse();
+        wake_thread();
     }
     pthread_mutex_unlock(&mutex);
 }
 
-/* A graph can be gone before its last notice has been read. */
+/* Destroys an unreferenced message once its runs are over. A graph can be destroyed before its last
+ * command has been read, so the count of runs that its kernels started is checked too. */
 static void destroy_if_done(struct message *message)
 {
     if (!message->orphan || message->runs < message->due ||
@@ -96,7 +102,7 @@ static bool destroy_dropped(void)
     return any;
 }
 
-static void handle(struct completion_record *record, enum command_kind kind)
+static void handle_command(struct completion_record *record, enum command_kind kind)
 {
     struct message *message = record->message;
     if (kind == COMMAND_ASK) {
@@ -105,17 +111,17 @@ static void handle(struct completion_record *record, enum command_kind kind)
     }
     if (kind == COMMAND_START && message->due++ == message->runs) {
         message_start(message);
-        TAILQ_INSERT_TAIL(&flights, message, flight);
+        TAILQ_INSERT_TAIL(&in_flight, message, flight);
     }
     if (!message->replays)
         helper_drop(message, HELD_BY_STREAM);
 }
 
-/* One at a time, so that an error goes to the handler of its own communicator. */
-static bool test_flights(void)
+/* Tests the messages one at a time, so that an error goes to the right communicator's handler. */
+static bool test_in_flight(void)
 {
     bool any = false;
-    for (struct message *message = TAILQ_FIRST(&flights), *next; message; message = next) {
+    for (struct message *message = TAILQ_FIRST(&in_flight), *next; message; message = next) {
         next = TAILQ_NEXT(message, flight);
         if (!message_test(message))
             continue;
@@ -123,38 +129,40 @@ static bool test_flights(void)
         if (message->runs < message->due) {
             message_start(message);
         } else {
-            TAILQ_REMOVE(&flights, message, flight);
+            TAILQ_REMOVE(&in_flight, message, flight);
             destroy_if_done(message);
         }
     }
     return any;
 }
 
-static bool take_turn(void)
+/* One pass of the helper's work, under `poll_mutex`. Returns whether anything happened. */
+static bool poll_once(void)
 {
-    bool worked = command_queues_read(handle);
-    worked |= test_flights();
+    bool worked = command_queues_read(handle_command);
+    worked |= test_in_flight();
     return destroy_dropped() || worked;
 }
 
-/* With the mutex. `busy` says that there may be notices to come, or runs to complete. */
-static void rest(uint64_t idle, bool busy, bool transfers)
+/* The caller holds `mutex`. `idle` is the time in nanoseconds since the last event. `busy` says
+ * that commands may still come or runs are in progress, and `transfers` says the latter. */
+static void wait_for_work(uint64_t idle, bool busy, bool transfers)
 {
-    uint64_t nap = max_u64(SHORTEST_NAP, idle / NAP_SHARE);
-    nap = min_u64(nap, transfers ? TRANSFER_NAP : LONGEST_NAP);
-    drowsy = !busy || nap > SHORTEST_NAP;
+    uint64_t sleep_ns = max_u64(MIN_SLEEP_NS, idle / SLEEP_DIVISOR);
+    sleep_ns = min_u64(sleep_ns, transfers ? TRANSFER_SLEEP_NS : MAX_SLEEP_NS);
+    needs_signal = !busy || sleep_ns > MIN_SLEEP_NS;
     if (!busy) {
-        pthread_cond_wait(&bell, &mutex);
-    } else if (idle < SPIN && progress_placement()->spare) {
+        pthread_cond_wait(&wakeup, &mutex);
+    } else if (idle < SPIN_NS && progress_placement()->spare) {
         pthread_mutex_unlock(&mutex);
         sched_yield();
         pthread_mutex_lock(&mutex);
     } else {
-        uint64_t end = clock_ns() + nap;
+        uint64_t end = clock_ns() + sleep_ns;
         struct timespec until = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
-        pthread_cond_clockwait(&bell, &mutex, CLOCK_MONOTONIC, &until);
+        pthread_cond_clockwait(&wakeup, &mutex, CLOCK_MONOTONIC, &until);
     }
-    drowsy = false;
+    needs_signal = false;
 }
 
 static void *run(void *unused)
@@ -164,23 +172,24 @@ static void *run(void *unused)
     uint64_t last_event = 0;
     pthread_mutex_lock(&mutex);
     while (running) {
-        /* Read before the turn: if nothing held a message then, the turn sees every notice. */
+        /* Read before the pass: if no stream or graph holds a message now, the pass sees every
+         * command. */
         bool held = holds[HELD_BY_STREAM] || holds[HELD_BY_GRAPH];
-        roused = false;
+        woken = false;
         pthread_mutex_unlock(&mutex);
 
         bool worked = false, transfers = true;
-        if (pthread_mutex_trylock(&turn_mutex) == 0) {
-            worked = take_turn();
-            transfers = !TAILQ_EMPTY(&flights);
-            pthread_mutex_unlock(&turn_mutex);
+        if (pthread_mutex_trylock(&poll_mutex) == 0) {
+            worked = poll_once();
+            transfers = !TAILQ_EMPTY(&in_flight);
+            pthread_mutex_unlock(&poll_mutex);
         }
 
         pthread_mutex_lock(&mutex);
-        if (worked || roused)
+        if (worked || woken)
             last_event = clock_ns();
         else
-            rest(clock_ns() - last_event, held || transfers, transfers);
+            wait_for_work(clock_ns() - last_event, held || transfers, transfers);
     }
     pthread_mutex_unlock(&mutex);
     return unused;
@@ -204,7 +213,7 @@ int helper_adopt(struct message *message)
 static bool time_to_check(uint64_t *last)
 {
     uint64_t now = clock_ns();
-    bool due = now - *last >= FAULT_CHECK;
+    bool due = now - *last >= FAULT_CHECK_NS;
     *last = due ? now : *last;
     return due;
 }
@@ -220,9 +229,9 @@ bool helper_poll(struct message *message)
     if (message->fault || has_run(message))
         return true;
     bool worked = false;
-    if (pthread_mutex_trylock(&turn_mutex) == 0) {
-        worked = take_turn();
-        pthread_mutex_unlock(&turn_mutex);
+    if (pthread_mutex_trylock(&poll_mutex) == 0) {
+        worked = poll_once();
+        pthread_mutex_unlock(&poll_mutex);
     }
     if (has_run(message))
         return true;
@@ -243,29 +252,31 @@ static bool streams_pending(void)
     return pending;
 }
 
-/* The thread works on meanwhile, in case the question to CUDA blocks. */
+/* Waits until no stream holds a message, or a GPU fails. The helper thread keeps running meanwhile,
+ * because the fault check in CUDA may block. */
 static void await_streams(void)
 {
     for (uint64_t checked = clock_ns(); streams_pending();) {
-        nanosleep(&(struct timespec){0, TRANSFER_NAP}, NULL);
+        nanosleep(&(struct timespec){0, TRANSFER_SLEEP_NS}, NULL);
         if (time_to_check(&checked) && command_queues_fault())
             return;
     }
 }
 
-/* Sends are owed to their receivers. Nobody is left to wait for a receive. */
-static void land_flights(void)
+/* Completes the sends in progress, since their receivers need them. Cancels the receives, since
+ * nothing will wait for them. Starts no further runs once the rings are closed. */
+static void finish_in_flight(void)
 {
     struct message *message;
-    while (take_turn())
+    while (poll_once())
         continue;
     command_queues_close();
-    TAILQ_FOREACH (message, &flights, flight) {
+    TAILQ_FOREACH (message, &in_flight, flight) {
         message->due = message->runs + 1;
         if (!message->sends)
             message_cancel(message);
     }
-    while (take_turn() || !TAILQ_EMPTY(&flights))
+    while (poll_once() || !TAILQ_EMPTY(&in_flight))
         sched_yield();
 }
 
@@ -276,14 +287,14 @@ void enqueue_stop(void)
     await_streams();
     pthread_mutex_lock(&mutex);
     running = false;
-    rouse();
+    wake_thread();
     pthread_mutex_unlock(&mutex);
     pthread_join(thread, NULL);
 
-    pthread_mutex_lock(&turn_mutex);
-    land_flights();
+    pthread_mutex_lock(&poll_mutex);
+    finish_in_flight();
     struct message *message;
     LIST_FOREACH (message, &messages, all)
         message_close(message);
-    pthread_mutex_unlock(&turn_mutex);
+    pthread_mutex_unlock(&poll_mutex);
 }

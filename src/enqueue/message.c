@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Creates enqueued messages with their staging, and makes the MPI calls for their runs. */
 #include "enqueue/message.h"
 
 #include "base/error.h"
@@ -10,7 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The layout follows a count of bytes in the device block, aligned alike with its pinned copy. */
+/* The layout's index in `device_block`. The byte count gets a whole cache line before it, so that
+ * the layout has the same alignment as its pinned copy. */
 #define LAYOUT_AT (CACHE_LINE / sizeof(uint64_t))
 
 static int out_of_memory(const struct message_spec *spec)
@@ -18,6 +20,7 @@ static int out_of_memory(const struct message_spec *spec)
     return error_code(MPI_ERR_NO_MEM, spec->call, "out of host, pinned or device memory");
 }
 
+/* Allocates staging and sets up the message's moves. Returns false if memory runs out. */
 static bool stage(struct message *message, char *buffer, const struct partix_layout *layout)
 {
     struct gpu *gpu = message->commands->gpu;
@@ -43,8 +46,8 @@ static bool stage(struct message *message, char *buffer, const struct partix_lay
     return true;
 }
 
-/* Gives a payload in device memory its staging. Returns an MPI error code. */
-static int place(struct message *message, const struct message_spec *spec)
+/* Sets up staging if the payload is in device memory. Returns an MPI error code. */
+static int stage_if_on_device(struct message *message, const struct message_spec *spec)
 {
     MPI_Count lowest, extent;
     PMPI_Type_get_true_extent_x(spec->datatype, &lowest, &extent);
@@ -99,7 +102,8 @@ static int init_staged_request(struct message *message, const struct message_spe
     return code;
 }
 
-/* Not left to MPI: after a program's own error handler, MPICH 5.0 returns success. */
+/* Checks the rank and the tag. The MPI library cannot be relied on for this: MPICH 5.0 returns
+ * success after it has called a user-defined error handler. */
 static int check_envelope(const struct message_spec *spec)
 {
     int inter, peers, *highest_tag, found;
@@ -143,7 +147,7 @@ int message_create(const struct message_spec *spec, struct command_queue *comman
         .sends = spec->sends,
         .no_peer = spec->peer == MPI_PROC_NULL,
         .request = MPI_REQUEST_NULL};
-    code = message->record ? place(message, spec) : out_of_memory(spec);
+    code = message->record ? stage_if_on_device(message, spec) : out_of_memory(spec);
     if (code != MPI_SUCCESS || !message->record) {
         comm_raise_on(spec->comm, code);
     } else {

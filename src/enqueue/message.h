@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * An enqueued message, and its runs in the MPI library.
+ * An enqueued message: an ordinary MPI send or receive that a stream or a graph starts. A run is
+ * one transfer. A message has one run, or one for each launch of its graph.
  *
- * It is a persistent request there. So the library keeps the communicator and the datatype alive,
- * and can repeat the operation for a graph. Of device memory it sees only packed bytes in pinned
- * staging.
+ * Each message is a persistent request of the MPI library, so the library keeps the communicator
+ * and the datatype alive, and can repeat the operation for a graph. For a buffer in device memory,
+ * the library sees only packed bytes in pinned staging.
  */
 #ifndef PARTIX_ENQUEUE_MESSAGE_H
 #define PARTIX_ENQUEUE_MESSAGE_H
@@ -12,7 +13,7 @@
 #include "enqueue/command_queue.h"
 
 struct message_spec {
-    const char *call;
+    const char *call; /* the name for error messages */
     bool sends;
     char *buffer;
     int count;
@@ -25,48 +26,51 @@ struct message {
     struct partix_request base; /* what the handle points to */
 
     struct command_queue *commands;
-    struct completion_record *record;
+    struct completion_record *record; /* in pinned memory, shared with the kernels */
     bool sends;
     bool no_peer; /* MPI_PROC_NULL */
-    bool replays; /* it is in a graph */
+    bool replays; /* the message is in a graph, so may run many times */
 
-    struct move move;   /* between payload and staging; of no bytes for host memory */
-    struct move layout; /* takes the payload's layout to the device; of no bytes if it has none */
-    char *staging;
-    uint64_t *device_block;
+    struct move move;       /* between payload and staging; 0 bytes for host memory */
+    struct move layout;     /* copies the layout to the device; 0 bytes if contiguous */
+    char *staging;          /* pinned; NULL if MPI uses the user's buffer */
+    uint64_t *device_block; /* in device memory: the count of received bytes, then the layout */
 
-    MPI_Status *wanted; /* where an enqueued wait wants the status */
+    MPI_Status *wanted; /* where an enqueued wait's status goes, or NULL */
 
-    /* For the host's tests and waits: a driver error, and when they last asked for one. */
+    /* For tests and waits on the host: a driver error, and the time of the last check for one. */
     int fault;
     uint64_t fault_checked;
 
-    /* The rest is the helper's. */
+    /* The state of runs and references, which helper.c updates under its mutexes. */
     MPI_Request request;
     MPI_Status status; /* of the last run, with its error code */
-    uint64_t due, runs, answers;
-    long holders; /* the handle, streams and graphs */
-    bool orphan;  /* it has no holders, and lives until its runs are over */
+    uint64_t due;      /* runs that streams have asked for */
+    uint64_t runs;     /* runs that have completed */
+    uint64_t answers;  /* statuses written to `wanted` */
+    long holders;      /* references by the handle, streams and graphs */
+    bool orphan;       /* no references are left; destroyed once its runs are over */
     LIST_ENTRY(message) all;
     TAILQ_ENTRY(message) flight;
     SLIST_ENTRY(message) dropped;
 };
 
-/* Returns an MPI error code, which it has given to the error handler. */
+/* On failure, calls the error handler and returns the MPI code. */
 int message_create(const struct message_spec *spec, struct command_queue *commands,
                    struct message **result);
 void message_destroy(struct message *message);
 
-/* Begins a run. message_test returns true, and tells the streams, once it is over. After a run has
- * failed, all later ones fail too, since Open MPI frees the request. */
+/* message_start begins a run. Once the run is over, message_test updates the completion record and
+ * returns true. After a run has failed, all later runs fail too, since Open MPI frees the
+ * request. */
 void message_start(struct message *message);
 bool message_test(struct message *message);
 void message_cancel(struct message *message);
 
-/* Gives an enqueued wait its status. */
+/* Writes the status to `wanted`, and lets the kernel that asked for it continue. */
 void message_answer(struct message *message);
 
-/* Frees the MPI request, and lets all kernels through that may still come. */
+/* Frees the MPI request, and sets the completion record so that no kernel waits on it again. */
 void message_close(struct message *message);
 
 #endif

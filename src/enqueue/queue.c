@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The stream itself copies between device memory and staging, before a send and after a wait. So
- * once the calls have returned, no transfer needs a CUDA call on the host. */
+/* Launches the kernels of enqueued messages. The stream itself copies between device memory and
+ * staging, before a send and after a wait. Once the enqueue calls have returned, a transfer
+ * therefore needs no CUDA call on the host. */
 #include "enqueue/queue.h"
 
 #include "base/util.h"
 #include "enqueue/helper.h"
 #include "kernels.h"
 
-/* The errand's warp copies this much in less time than two more launches would take. */
+/* A work item's warp copies up to this many bytes itself, which is faster than two more
+ * launches. */
 #define SMALL_MOVE (2 * PARTIX_PIECE)
 
 int queue_open(struct queue *queue, struct command_queue *commands, bool new_graph, void *where)
@@ -35,20 +37,21 @@ static int launch_move(struct gpu *gpu, struct CUstream_st *stream, struct move 
     return move.bytes ? gpu_calls.launch(gpu, GPU_MOVE, stream, blocks, &move) : 0;
 }
 
-static bool moves_apart(const struct work_item *item)
+static bool has_large_move(const struct work_item *item)
 {
     return item->move.bytes > SMALL_MOVE;
 }
 
-/* Launches the steps that come `before` the large moves, or those after them. An errand without
- * one is all done before. */
+/* A large move has a kernel of its own, which splits its work item in two. Launches the steps that
+ * come `before` the large moves, or those after them. A work item without a large move runs
+ * entirely in the first launch. */
 static int launch_steps(const struct queue *queue, int count, const struct work_item items[],
                         bool before)
 {
     struct work_batch batch = {queue->commands->ring, queue->commands->counters, .count = 0};
     for (int i = 0; i < count; i++) {
         struct work_item item = items[i];
-        if (moves_apart(&item))
+        if (has_large_move(&item))
             item.steps &= before ? STEP_SETTLE | STEP_AWAIT : STEP_START | STEP_LEAVE;
         else if (!before)
             item.steps = 0;
@@ -69,7 +72,9 @@ static void graph_gone(void *message)
     helper_drop(message, HELD_BY_GRAPH);
 }
 
-/* A stream's holds stay unless the first launch fails: the others fail only with the context. */
+/* Takes a reference to each message, and launches the work items. A stream's references are dropped
+ * here only if the first launch fails. The later launches fail only if the CUDA context has
+ * failed. */
 static int launch_work(const struct queue *queue, int count, const struct work_item items[])
 {
     struct gpu *gpu = queue->commands->gpu;
@@ -85,7 +90,7 @@ static int launch_work(const struct queue *queue, int count, const struct work_i
     for (int i = 0; i < count && error && !queue->replays; i++)
         helper_drop(items[i].record->message, HELD_BY_STREAM);
     for (int i = 0; i < count && !error; i++) {
-        if (moves_apart(&items[i]))
+        if (has_large_move(&items[i]))
             error = launch_move(gpu, queue->stream, items[i].move);
     }
     return error ? error : launch_steps(queue, count, items, false);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Prints the CUDA and GPU groups of partix-info, and checks PARTIX_DEVICES. */
 #include "info/gpus.h"
 
 #include "base/util.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* partix-info: what was built, and what a job started from here would use. */
+/* partix-info: shows what partix was built with, and the libraries, GPUs and settings that a job
+ * started in this environment would use. */
 #include "base/mpi_library.h"
 #include "base/settings.h"
 #include "base/spelling.h"

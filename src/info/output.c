@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Formats the output of partix-info, as wrapped columns or as key=value lines. */
 #include "info/output.h"
 
 #include <limits.h>
@@ -32,7 +33,8 @@ void output_item(const char *name)
     (void)snprintf(item, sizeof item, "%s.", name);
 }
 
-/* Returns the width. No byte of a value can start a line or command a terminal. */
+/* Prints one byte of a value, and returns the columns used. Escaping keeps a value from starting a
+ * new line or sending control codes to a terminal. */
 static int put_escaped(unsigned char byte)
 {
     if (byte == '\\')

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Prints facts for people, or as key=value lines for scripts. Values are escaped in both. */
+/* Prints partix-info's output for people, or as key=value lines for scripts. Values are escaped in
+ * both formats. */
 #ifndef PARTIX_INFO_OUTPUT_H
 #define PARTIX_INFO_OUTPUT_H
 
@@ -7,10 +8,10 @@
 
 void output_choose(bool parsable);
 
-/* Begins a group, whose keys start with "prefix.". Only people see the title. */
+/* Begins a group, whose keys start with "prefix.". The parsable format omits the title. */
 void output_group(const char *prefix, const char *title);
 
-/* Begins a part of the group, whose keys start with "prefix.name.". */
+/* Begins an item within the group, whose keys start with "prefix.name.". */
 void output_item(const char *name);
 
 void output_text(const char *key, const char *value);

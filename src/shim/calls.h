@@ -7,7 +7,8 @@
 
 /* clang-format off */
 
-/* Both libraries take these over. They start partix, and give each communicator an id. */
+/* Both libpartix.so and libpartix-mpi.so take these calls over, to start and stop partix and to
+ * give each communicator an id. */
 #define STARTUP_CALLS(X)                                                                           \
     X(MPI_Init, (int *argc, char ***argv), (argc, argv))                                           \
     X(MPI_Init_thread, (int *argc, char ***argv, int required, int *provided),                     \
@@ -82,7 +83,7 @@
 #define MPICH_CALLS(X)
 #endif
 
-/* Only libpartix-mpi.so takes these over. */
+/* Only libpartix-mpi.so takes these calls over. */
 #define STANDARD_CALLS(X)                                                                          \
     X(MPI_Psend_init, (const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype,    \
        int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request),                     \
@@ -98,7 +99,7 @@
     X(MPI_Alloc_mem, (MPI_Aint size, MPI_Info info, void *baseptr), (size, info, baseptr))         \
     X(MPI_Free_mem, (void *base), (base))
 
-/* It takes these over when the program makes its first partitioned request. */
+/* libpartix-mpi.so takes these calls over once the program creates its first partix request. */
 #define REQUEST_CALLS(X)                                                                           \
     X(MPI_Start, (MPI_Request *request), (request))                                                \
     X(MPI_Wait, (MPI_Request *request, MPI_Status *status), (request, status))                     \
@@ -129,6 +130,7 @@
 
 /* clang-format on */
 
+/* One function pointer for each call, named after it. */
 #define CALL_MEMBER(name, parameters, arguments) __typeof__(P##name) *(name);
 struct calls {
     ALL_CALLS(CALL_MEMBER)

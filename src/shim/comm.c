@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Wraps the communicator constructors, so that each new communicator gets an id. Those that reach
- * another job (spawn, connect, accept, join) are left alone, and their results are unknown. */
+/* Wraps the communicator constructors, so that each new communicator gets an id. Constructors that
+ * reach another job (spawn, connect, accept, join) are not wrapped, so partix does not know their
+ * communicators. */
 #include "comm/naming.h"
 #include "shim/wrapper.h"
 

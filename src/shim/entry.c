@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The exported MPI_ and PMPI_ names. Each is a jump through a table, which the first call has
- * wrapper.c fill in.
+ * The exported MPI_ and PMPI_ functions. Each jumps through a table, which partix_bind in wrapper.c
+ * fills in during the first call.
  *
- * This file is part of libpartix.so. With STANDARD_NAMES it is all of libpartix-mpi.so, which
- * depends on nothing: a program that inherits LD_PRELOAD and never calls MPI loads neither MPI nor
- * UCX, whose constructors install signal handlers.
+ * This file is compiled twice. Without STANDARD_NAMES it is part of libpartix.so. With
+ * STANDARD_NAMES it is the whole of libpartix-mpi.so, which depends on neither MPI nor UCX. A
+ * program that inherits LD_PRELOAD and never calls MPI thus avoids their constructors, which
+ * install signal handlers.
  */
 #include "shim/entry.h"
 
@@ -53,13 +54,14 @@ static inline void *load_entry(void *entry)
     DEFINE_NAME(P##name, by_pmpi_name.name, parameters, arguments)
 EXPORTED_CALLS(DEFINE_NAMES)
 
+/* Each entry starts as a stub that fills in the table and then repeats the call. */
 #define FIRST_CALL(name, parameters, arguments)                                                    \
     .by_mpi_name.name = first_##name, .by_pmpi_name.name = first_P##name,
 static struct entries entries = {EXPORTED_CALLS(FIRST_CALL)};
 
 static void *find_next(const char *name)
 {
-    /* dlsym goes by its return address, so this must not become a tail call. */
+    /* RTLD_NEXT is relative to dlsym's return address, so this must not become a tail call. */
     void *volatile found = dlsym(RTLD_NEXT, name);
     return found;
 }
@@ -67,7 +69,7 @@ static void *find_next(const char *name)
 #if STANDARD_NAMES
 #pragma weak partix_bind
 
-/* A program that was not linked with libpartix.so gets the one beside this library. */
+/* If the program was not linked with libpartix.so, loads it from this library's directory. */
 static __typeof__(&partix_bind) find_binder(void)
 {
     if (partix_bind)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Adds and removes entries of the handle table and its cache. The look-ups are in handles.h. */
 #include "shim/handles.h"
 
 #include <pthread.h>
@@ -16,7 +17,7 @@ struct handle_cache handle_cache;
 static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
 static size_t used_slots;
 
-/* The slot that holds the token, or the one where it belongs. */
+/* The slot that holds the token, or else the empty slot where the token would go. */
 static struct handle_slot *slot_for(const struct handle_table *table, uintptr_t token)
 {
     for (size_t i = handle_hash(token);; i++) {
@@ -94,7 +95,8 @@ int handle_create(MPIX_Request request, MPI_Comm comm, MPI_Request *handle)
 
 int handle_free(MPI_Request *handle)
 {
-    /* First, because the library may hand the token to another thread as soon as it is free. */
+    /* Clear the entries first: once the token is freed, the MPI library may give the same handle to
+     * another thread. */
     pthread_mutex_lock(&writers);
     slot_for(handle_table, (uintptr_t)*handle)->request = MPIX_REQUEST_NULL;
     size_t index = handle_cache_index(*handle);

@@ -2,11 +2,12 @@
 /*
  * Maps an MPI_Request to a partix request.
  *
- * The MPI_Request is a token: a persistent request of the MPI library that is never started. So it
- * converts to a Fortran integer, and the library skips it in an array.
+ * The MPI_Request that the program gets is a token: a persistent request of the MPI library that is
+ * never started. A token therefore converts to a Fortran integer, and the library skips it in an
+ * array of requests.
  *
- * The table uses open addressing and never removes a key, so look-ups need no lock. It stays small
- * because MPI libraries reuse their handles.
+ * The table uses open addressing and never removes a key, so look-ups need no lock. The table stays
+ * small because MPI libraries reuse their handles.
  */
 #ifndef PARTIX_SHIM_HANDLES_H
 #define PARTIX_SHIM_HANDLES_H
@@ -22,16 +23,16 @@ struct handle_slot {
 };
 
 struct handle_table {
-    size_t mask;
+    size_t mask; /* the number of slots, less 1 */
     struct handle_slot *slots;
-    struct handle_table *older; /* kept, because a look-up may still be reading it */
+    struct handle_table *older; /* never freed, because a look-up may still be reading it */
 };
 
 extern __attribute__((visibility("hidden"))) struct handle_table *_Atomic handle_table;
 
-/* A program may mark thousands of partitions a round at a few nanoseconds each, so most tokens also
- * have a seat here, which takes one comparison to check. A token whose seat is taken goes without.
- */
+/* A direct-mapped cache in front of the table, checked with one comparison. A program may mark
+ * thousands of partitions a round at a few nanoseconds each. A token whose cache entry is occupied
+ * is only in the table. */
 enum { HANDLE_CACHE_SIZE = 1024 };
 struct handle_cache {
     _Atomic MPI_Request tokens[HANDLE_CACHE_SIZE];
@@ -62,8 +63,8 @@ static inline bool handle_find_cached(MPI_Request handle, MPIX_Request *request)
     return true;
 }
 
-/* The handle's slot, or NULL. Whoever holds a handle has synchronised with its creation, so the
- * slots need no ordering of their own. */
+/* The handle's slot, or NULL. A thread that holds a handle has synchronised with the handle's
+ * creation, so relaxed loads of the slot suffice. */
 static inline const struct handle_slot *handle_slot(MPI_Request handle)
 {
     /* Acquires [handle-table]. */
@@ -91,25 +92,26 @@ static inline bool handle_is_persistent(MPI_Request handle)
     return slot && atomic_load_explicit(&slot->persistent, memory_order_relaxed);
 }
 
+/* The slow path of handle_set_persistent. Takes a mutex. */
 void handle_record_persistent(MPI_Request handle, bool persistent);
 
-/* For an ordinary request that is being started or freed. */
+/* Call with true when an ordinary request is started, and with false when it is freed. */
 static inline void handle_set_persistent(MPI_Request handle, bool persistent)
 {
     if (__builtin_expect(handle_is_persistent(handle) != persistent, 0))
         handle_record_persistent(handle, persistent);
 }
 
-/* Leaves a null pointer for the MPI library to report. */
+/* Returns MPIX_REQUEST_NULL for a null pointer, so that the MPI library reports the error. */
 static inline MPIX_Request handle_find_at(const MPI_Request *handle)
 {
     return handle ? handle_find(*handle) : MPIX_REQUEST_NULL;
 }
 
-/* Makes a token for a request. Returns an MPI error code that has been raised. */
+/* Makes a token for a request. On failure, calls the error handler and returns the MPI code. */
 int handle_create(MPIX_Request request, MPI_Comm comm, MPI_Request *handle);
 
-/* Frees the token alone. */
+/* Frees the token, but not the partix request that it maps to. */
 int handle_free(MPI_Request *handle);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Wraps MPI's start and end. */
+/* Wraps MPI_Init, MPI_Init_thread and MPI_Finalize, so that partix starts and stops with MPI. */
 #include "api/startup.h"
 #include "shim/wrapper.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the wrappers of the standard names have in common. */
+/* Error reporting that the wrappers of the standard MPI_ names share. */
 #ifndef PARTIX_SHIM_LIBRARY_H
 #define PARTIX_SHIM_LIBRARY_H
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* MPI_Alloc_mem and MPI_Free_mem. The MPI library serves them unless the user asks for sharing. */
+/* Wraps MPI_Alloc_mem and MPI_Free_mem. Both go to the MPI library unless the user asks for memory
+ * that peers can map. */
 #include "api/memory.h"
 
 #include "base/settings.h"

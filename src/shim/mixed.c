@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The calls that start and complete arrays of requests. */
+/* Wrappers of the MPI calls that start and complete arrays of requests; see mixed.h. */
 #include "shim/mixed.h"
 
 #include "comm/mpi_progress.h"
 
+/* The least time between two passes of drive_ordinary on one thread. */
 #define DRIVE_INTERVAL_NS 100000
 
 static int first_error(int first, int second)
@@ -13,7 +14,8 @@ static int first_error(int first, int second)
 
 static int start_all(struct mixed *mixed)
 {
-    /* Ours go first and together, so that misuse of one of them starts nothing. */
+    /* Start partix's requests first and in one call, so that nothing starts if one of them is
+     * invalid. Null requests are included, for MPIX_Startall to refuse. */
     int packed = 0;
     for (int i = 0; i < mixed->count; i++)
         if (mixed->ours[i] || mixed->handles[i] == MPI_REQUEST_NULL)
@@ -26,8 +28,9 @@ static int start_all(struct mixed *mixed)
     return code;
 }
 
-/* Whether the MPI library can say that a request is complete, and leave it as it is. From MPICH 4.2
- * on, MPI_Request_get_status cannot: it completes a persistent request, and drops its status. */
+/* Whether the MPI library can report that a request is complete without changing the request. From
+ * MPICH 4.2 on, MPI_Request_get_status cannot: it completes a persistent request, and drops the
+ * status. */
 #define CAN_QUERY (HAVE_IS_COMPLETE || !HAVE_GET_STATUS_ALL)
 
 /* Whether entry `index` is a request of the MPI library that is not known to be complete. */
@@ -46,10 +49,15 @@ static bool ordinary_is_pending(const struct mixed *mixed, int index)
 #endif
 }
 
-/* MPICH advances some requests, such as those of nonblocking I/O, only in a test or wait on them,
- * and one of ours may depend on those. Its newer versions do so in Request_get_status too; for the
- * others, a Testall beside an incomplete request advances one without completing it. MPICH aborts
- * on a finished file request there, and on a persistent collective, which needs no such help. */
+/*
+ * Advances the array's ordinary requests without completing them.
+ *
+ * MPICH advances some requests, such as those of nonblocking I/O, only in a test or wait on them,
+ * and a partix request may depend on those. Newer versions also advance them in Request_get_status.
+ * Older ones need a Testall together with a request that never completes. That Testall aborts on a
+ * finished file request and on a persistent collective, so finished and persistent requests are
+ * skipped. Persistent collectives advance without it.
+ */
 static void drive_ordinary(const struct mixed *mixed)
 {
     static FAST_THREAD_LOCAL uint64_t due;
@@ -74,13 +82,14 @@ static void drive_ordinary(const struct mixed *mixed)
     due = now + max_u64(DRIVE_INTERVAL_NS, 4 * (now - began));
 }
 
-/* Tests the requests in turn. A wait on some would not advance the others, as explained above. */
+/* Tests the requests in turn, because a wait on some would not advance the others; see
+ * drive_ordinary. */
 static int wait_all(const struct mixed *mixed, MPI_Status *statuses)
 {
     if (!mixed->has_ordinary)
         return MPIX_Waitall(mixed->count, mixed->ours, statuses);
-    static char mark;
-    MPIX_Request completed = (MPIX_Request)(void *)&mark;
+    static char sentinel;
+    MPIX_Request completed = (MPIX_Request)(void *)&sentinel;
     int code = MPI_SUCCESS;
     for (int i = 0, left = mixed->count; left > 0; i = i + 1 < mixed->count ? i + 1 : 0) {
         if (mixed->ours[i] == completed)
@@ -123,7 +132,7 @@ static int test_all(const struct mixed *mixed, int *flag, MPI_Status *statuses)
     if (!mixed->has_ordinary || !flag)
         return MPIX_Testall(mixed->count, mixed->ours, flag, statuses);
 
-    /* All complete or none does. */
+    /* MPI_Testall must complete all requests or none, so query them before completing any. */
     int code = mixed_ours_are_done(mixed, flag, statuses);
     for (int i = 0; CAN_QUERY && *flag && i < mixed->count; i++)
         *flag = !ordinary_is_pending(mixed, i);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * An array that holds partix's requests, the MPI library's or both.
+ * An array of requests that may hold both partix's ("ours") and the MPI library's ("ordinary").
  *
- * Each side gets an array of the full length in which the other side's requests are inactive: the
- * user's own for the library, and `ours` for partix. So indices need no translation.
+ * partix and the library each get an array of the full length, in which the other's requests are
+ * null or inactive. Indices therefore need no translation.
  */
 #ifndef PARTIX_SHIM_MIXED_H
 #define PARTIX_SHIM_MIXED_H
@@ -17,10 +17,10 @@ enum { MIXED_ON_STACK = 512 };
 
 struct mixed {
     int count;
-    MPI_Request *handles;
-    MPIX_Request *ours;
+    MPI_Request *handles; /* the user's array, which the MPI library gets */
+    MPIX_Request *ours;   /* null where the handle is not partix's */
     bool has_ordinary;
-    MPIX_Request on_stack[MIXED_ON_STACK];
+    MPIX_Request on_stack[MIXED_ON_STACK]; /* storage for `ours`, if it fits */
 };
 
 /* False for bad arguments too, which the MPI library then reports. */
@@ -32,7 +32,7 @@ static inline bool any_is_ours(int count, const MPI_Request handles[])
     return false;
 }
 
-/* Returns an MPI error code that has been raised. After a success, call mixed_close. */
+/* On failure, calls the error handler and returns the MPI code. On success, call mixed_close. */
 static inline int mixed_open(struct mixed *mixed, int count, MPI_Request handles[])
 {
     mixed->count = count;
@@ -75,8 +75,8 @@ static inline void set_error(MPI_Status *statuses, int index, int code)
         statuses[index].MPI_ERROR = code;
 }
 
-/* Whether all of ours could be completed now. A failed one gives MPI_ERR_IN_STATUS, and leaves
- * every other request pending. */
+/* Sets `flag` if all of partix's requests could be completed now. If one has failed, returns
+ * MPI_ERR_IN_STATUS, with MPI_ERR_PENDING in every other status. */
 int mixed_ours_are_done(const struct mixed *mixed, int *flag, MPI_Status *statuses);
 
 #endif

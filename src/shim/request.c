@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The calls on one request. Each goes whole to partix or to the MPI library. */
+/* Wrappers of the MPI calls that take one request. Each passes the call either to partix or to the
+ * MPI library. */
 #include "base/running.h"
 #include "comm/comm.h"
 #include "shim/handles.h"
 #include "shim/library.h"
 #include "transport/transport.h"
 
-/* Whether partix takes a pair or leaves it to the MPI library. Both sides give the same answer. */
+/* Whether partix handles a pair with this peer, rather than the MPI library. The sender and the
+ * receiver get the same answer. */
 static bool serves(MPI_Comm handle, int rank)
 {
     struct comm *comm = comm_acquire(handle);
@@ -18,6 +20,7 @@ static bool serves(MPI_Comm handle, int rank)
     return served;
 }
 
+/* Creates the MPI_Request for a new partix request, which is freed if that fails. */
 static int give_handle(MPIX_Request ours, MPI_Comm comm, MPI_Request *request)
 {
     wrapper_take_request_calls();
@@ -49,7 +52,8 @@ int wrap_MPI_Precv_init(void *buf, int partitions, MPI_Count count, MPI_Datatype
     return code != MPI_SUCCESS ? code : give_handle(ours, comm, request);
 }
 
-/* partix answers partitioned calls on the null request too, because MPI libraries differ there. */
+/* partix also handles partitioned calls on MPI_REQUEST_NULL, which MPI libraries treat differently
+ * from one another. */
 static inline bool for_partix(MPIX_Request ours, MPI_Request request)
 {
     return __builtin_expect(ours != MPIX_REQUEST_NULL, 1) || request == MPI_REQUEST_NULL;
@@ -98,7 +102,8 @@ int wrap_MPI_Parrived(MPI_Request request, int partition, int *flag)
                                               : parrived_uncached(request, partition, flag);
 }
 
-/* Taking the address of `ours` in a block of its own lets the other branch be a tail call. */
+/* The next three wrappers pass the address of a copy of `ours`. Passing `&ours` would keep the call
+ * to the MPI library from being a tail call. */
 
 int wrap_MPI_Start(MPI_Request *request)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* MPI 4.1's calls that look at an array of requests and complete none. */
+/* Wrappers of MPI 4.1's Request_get_status_all, _any and _some, which complete no request. */
 #include "shim/mixed.h"
 
 static int status_all(const struct mixed *mixed, int *flag, MPI_Status *statuses)

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Finds each wrapper's place among the profilers and the MPI library.
+ * Decides the order in which partix's wrapper, any profiling tool and the MPI library get a call.
  *
- * A profiler defines MPI_Wait and calls PMPI_Wait, so partix's wrapper stands at the PMPI_ name.
- * If the profiler comes after partix in the search order, partix's MPI_Wait leads to it. In either
- * order it thus sees the program's calls, and none of those that partix makes.
+ * A PMPI profiler defines MPI_Wait and calls PMPI_Wait, so partix puts its wrapper at the PMPI_
+ * name. If the profiler follows partix in the search order, partix's MPI_Wait jumps to the
+ * profiler. In either order the profiler sees the program's calls, and none that partix makes.
  *
- * Other tools forward with dlsym(RTLD_NEXT), which from behind partix would pass the wrapper by.
- * Such a tool is put below the wrapper, and sees the calls that the wrapper hands on.
+ * Other tools forward with dlsym(RTLD_NEXT). If such a tool follows partix in the search order, its
+ * forwarding would bypass the wrapper. The wrapper therefore runs first, and the tool sees the
+ * calls that the wrapper passes on.
  */
 #include "shim/wrapper.h"
 
@@ -21,17 +22,20 @@
 
 struct calls library;
 
-/* For calls with a tool below the wrapper: its MPI_ function, and the next PMPI_ function. */
+/* For a call with a tool below the wrapper: the tool's MPI_ function, and the next PMPI_
+ * function. */
 static struct calls tool, past_tool;
 
-/* The member of `tool` that this thread's innermost call is on its way to, or is inside. */
+/* This thread's innermost call by an MPI_ name that has a tool below the wrapper. */
 static FAST_THREAD_LOCAL struct visit {
-    const void *call;
-    bool inside;
+    const void *call; /* the address of the call's member of `tool` */
+    bool inside;      /* the wrapper has passed the call on, and the tool has not returned */
 } visit;
 
-/* The tool gets only calls that were made by their MPI_ name. A further tool behind it may call the
- * PMPI_ name, and the wrapper must then not run again. */
+/* With a tool below the wrapper, above_tool_* serves the MPI_ name and beside_tool_* the PMPI_
+ * name, and the wrapper passes calls on through into_tool_*. The tool gets only calls that were
+ * made by their MPI_ name. A further tool after it may call the PMPI_ name, and the wrapper must
+ * then not run again. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own. */
 #define DEFINE_DETOUR(name, parameters, arguments)                                                 \
     static int above_tool_##name parameters                                                        \
@@ -58,17 +62,17 @@ static FAST_THREAD_LOCAL struct visit {
 /* NOLINTEND(bugprone-macro-parentheses) */
 ALL_CALLS(DEFINE_DETOUR)
 
-/* The definitions of a call's two names that follow partix's. */
+/* The definitions of a call's MPI_ and PMPI_ names that follow partix's in the search order. */
 struct successors {
     void *mpi, *pmpi;
-    enum { NO_TOOL, TOOL_ABOVE, TOOL_BELOW } place;
+    enum { NO_TOOL, TOOL_ABOVE, TOOL_BELOW } place; /* relative to the wrapper */
 };
 
 static void *find_past_partix(void *(*find_next)(const char *), const char *name)
 {
     void *found = find_next(name);
     if (found && loader_same_object(found, &library)) {
-        /* libpartix-mpi.so has found libpartix.so. */
+        /* The search from libpartix-mpi.so found libpartix.so, so skip that too. */
         found = dlsym(RTLD_NEXT, name);
     }
     return found ? found : dlsym(mpi_library_in_use()->handle, name);
@@ -94,12 +98,12 @@ static void store_entry(void *entry, void *function)
     store_entry(&(entries)->by_mpi_name.name, mpi);                                                \
     store_entry(&(entries)->by_pmpi_name.name, pmpi)
 
-/* Where each name leads once partix has taken its call over. */
+/* The function that each name jumps to once partix has taken the call over. */
 static struct entries wrapped;
-static struct entries *standard_entries;
+static struct entries *standard_entries; /* the table of libpartix-mpi.so */
 
-/* Both libraries export STARTUP_CALLS. The one that is called first gets the wrappers, and the
- * other only hands calls on. So does an entry that is not yet `wanted`. */
+/* Both of partix's libraries export STARTUP_CALLS. The library that binds first gets the wrappers,
+ * and the other only passes calls on. An entry that is not yet `wanted` also passes calls on. */
 #define DEFINE_BINDER(name, parameters, arguments)                                                 \
     static void bind_##name(struct entries *entries, void *(*find_next)(const char *),             \
                             bool wanted)                                                           \
@@ -136,8 +140,9 @@ void wrapper_take_request_calls(void)
     pthread_once(&once, take_request_calls);
 }
 
-/* At load time too, because an MPI library that comes first takes MPI_Init itself, and any later
- * call into partix would crash. */
+/* Check at load time as well as in partix_bind. An MPI library that precedes partix in the search
+ * order gets MPI_Init directly, and if it is incompatible, any later call into partix would
+ * crash. */
 __attribute__((constructor)) static void check_library(void)
 {
     mpi_library_require_fit();

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/*
- * For functions that take over an MPI call. The one for MPI_Wait is named wrap_MPI_Wait, and hands
- * a call on with library.MPI_Wait. Calling PMPI_Wait would not do, since partix has that name too.
- */
+/* Declares the wrappers: the functions that take over an MPI call. The wrapper of MPI_Wait is named
+ * wrap_MPI_Wait, and passes a call on with library.MPI_Wait. It cannot call PMPI_Wait, because
+ * partix exports that name too. */
 #ifndef PARTIX_SHIM_WRAPPER_H
 #define PARTIX_SHIM_WRAPPER_H
 
@@ -14,11 +13,12 @@
 ALL_CALLS(DECLARE_WRAPPER)
 MPIX_Request wrap_partix_request_from_mpi(MPI_Request request);
 
-/* Until this is called, the names of REQUEST_CALLS lead straight to the MPI library. So a program
- * without partitioned requests pays one jump for each. */
+/* Until this is called, the names of REQUEST_CALLS jump straight to the MPI library. A program
+ * without partitioned requests thus pays only one jump for each call. */
 void wrapper_take_request_calls(void);
 
-/* What lies below partix. A member is set before its wrapper first runs. */
+/* The functions to which wrappers pass calls on: the MPI library's, or a tool's. Each member is set
+ * before its wrapper first runs. */
 extern __attribute__((visibility("hidden"))) struct calls library;
 
 #endif

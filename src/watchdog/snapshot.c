@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Reads a request's state for the watchdog. */
 #include "watchdog/snapshot.h"
 
+/* Counts a send's unmarked partitions, and records the first SNAPSHOT_GAPS ranges of them. */
 static void find_gaps(struct snapshot *snapshot, const struct partix_request *request)
 {
     snapshot->unmarked = snapshot->gap_count = 0;

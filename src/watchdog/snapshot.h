@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Where a request stands in its round, as the watchdog sees it and tells the peer. */
+/* The state of a request's round, as the watchdog records it and sends it to the peer. */
 #ifndef PARTIX_WATCHDOG_SNAPSHOT_H
 #define PARTIX_WATCHDOG_SNAPSHOT_H
 
@@ -8,21 +8,21 @@
 enum { SNAPSHOT_GAPS = 8 };
 
 struct snapshot {
-    uint64_t round; /* the last that was started */
-    uint64_t work;  /* changes when the round's bytes move */
+    uint64_t round; /* the last round that was started */
+    uint64_t work;  /* a counter that changes whenever data moves */
     bool pending;   /* the round is active, and not known to be complete or to have failed */
-    bool linked;
-    bool carrying; /* the network or a GPU's copy engine may still have to do its part */
-    bool enqueued; /* a stream has yet to run a Start or a Wait */
-    struct match_prospect prospect; /* of a receive that is not matched */
+    bool linked;    /* the request has a route */
+    bool carrying;  /* the network or a GPU's copy engine may still be moving data */
+    bool enqueued;  /* a stream has yet to run a Start or a Wait */
+    struct match_prospect prospect; /* why the request is unmatched; set by the receiving rank */
 
-    /* Of a pending send: how many partitions are unmarked, and the first runs of them. */
+    /* For a pending send: how many partitions are unmarked, and the first ranges of them. */
     int partitions, unmarked, gap_count;
     struct range gaps[SNAPSHOT_GAPS];
 };
 
-/* Brings `snapshot` up to date, except for the prospect, and returns whether the request has moved.
- * It needs the engine's lock and the request's guard, and moves no data. */
+/* Updates `snapshot`, except for `prospect`, and returns whether the request has progressed since
+ * the last update. The caller holds the engine's lock and the request's guard. Moves no data. */
 bool snapshot_update(struct snapshot *snapshot, struct partix_request *request);
 
 #endif

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Finds a stall's cause from both sides' snapshots, and prints it with a rate limit. */
 #include "watchdog/stall.h"
 
 #include "base/text.h"
@@ -7,8 +8,9 @@
 
 #include <inttypes.h>
 
-/* Lines for one cause. There are more after a period without that cause, or after a long burst. */
-#define LINES_MOST 8
+/* At most MAX_LINES lines are printed for one cause. The count restarts after a watchdog period
+ * without that cause, or BURST_PERIODS periods after the last line. */
+#define MAX_LINES 8
 #define BURST_PERIODS 60
 
 enum cause { UNMATCHED, NO_RECEIVER, NO_SENDER, UNMARKED, NO_ANSWER, IN_TRANSIT, CAUSES };
@@ -20,25 +22,28 @@ static const char *const cause_names[] = {[UNMATCHED] = "unmatched",
                                           [NO_ANSWER] = "peer does not answer",
                                           [IN_TRANSIT] = "transfer unfinished"};
 
+/* The rate limit of each cause. */
 static struct budget {
     unsigned lines;
-    uint64_t last_line, last_stall, left_out;
+    uint64_t last_line, last_stall; /* times, in nanoseconds */
+    uint64_t left_out;              /* stalls not printed since the last summary */
 } budgets[CAUSES];
 
-/* The receiving rank is the one that knows. */
+/* Matching happens on the receiving rank, so only its snapshot says why a request is unmatched. */
 static const struct match_prospect *prospect_of(const struct stall *stall)
 {
     return stall->sends ? &stall->theirs.prospect : &stall->ours.prospect;
 }
 
-/* The sender's standing if it is in this round, and has partitions left to mark. */
+/* The sender's snapshot if the sender is in this round and has unmarked partitions, or else
+ * NULL. */
 static const struct snapshot *unready_sender(const struct stall *stall)
 {
     const struct snapshot *sender = stall->sends ? &stall->ours : &stall->theirs;
     return sender->round == stall->ours.round && sender->unmarked ? sender : NULL;
 }
 
-/* Returns CAUSES for none. */
+/* Returns CAUSES if there is nothing to report. */
 static enum cause find_cause(const struct stall *stall)
 {
     if (prospect_of(stall)->state != MATCH_MADE)
@@ -110,7 +115,7 @@ void stall_report(const struct stall *stall, uint64_t now)
         now - budget->last_line >= BURST_PERIODS * settings.watchdog_ns)
         budget->lines = 0;
     budget->last_stall = now;
-    if (budget->lines == LINES_MOST) {
+    if (budget->lines == MAX_LINES) {
         budget->left_out++;
         return;
     }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Names the cause of a stall, and prints it. Only the watchdog's thread calls here. */
+/* Works out the cause of a stall, and prints it. Only the watchdog thread calls these functions. */
 #ifndef PARTIX_WATCHDOG_STALL_H
 #define PARTIX_WATCHDOG_STALL_H
 
@@ -9,15 +9,16 @@ struct stall {
     bool sends;
     int peer, tag;
     const char *route;
-    uint64_t quiet_ns;
-    bool answered; /* else `theirs` is unknown */
+    uint64_t quiet_ns; /* time since this side last progressed */
+    bool answered;     /* the peer has answered; otherwise `theirs` is unknown */
     struct snapshot ours, theirs;
 };
 
-/* Prints nothing if a Wait would end the round. Past a few lines for a cause, it only counts. */
+/* Prints one line on the stall, or nothing if a Wait would end the round. After a few lines with
+ * the same cause, further stalls are only counted. */
 void stall_report(const struct stall *stall, uint64_t now);
 
-/* Prints and clears those counts. */
+/* Prints and resets the counts of stalls that stall_report left out. */
 void stall_summarise(void);
 
 #endif

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A few times a period, the thread looks at each request. When a pending one has stood still for a
- * period, it asks the peer's watchdog about the other side: the pair has stalled only if that has
- * stood still too. Asking works alike on all routes, and shows a peer that no longer runs.
+ * The watchdog thread. A period is the time that PARTIX_WATCHDOG sets.
+ *
+ * The thread checks every request a few times each period. When a pending request has made no
+ * progress for a period, the thread asks the peer's watchdog about the other side. The pair has
+ * stalled only if that side has made no progress either. Asking works the same on all routes, and
+ * also detects a peer that has stopped running.
  */
 #include "watchdog/watchdog.h"
 
@@ -17,20 +20,26 @@
 #include <string.h>
 
 #define SECOND ((uint64_t)1000000000)
-#define LOOKS_PER_PERIOD 4
-#define WAIT_LEAST (4 * SECOND) /* for an answer, which may wait a second at either end */
-#define SEARCHES_MOST 16        /* for stray inits in one pass; each reads all unmatched ones */
+#define PASSES_PER_PERIOD 4
 
-/* What is known of the request whose link has this index in the register. */
+/* A question, and then its answer, may each wait up to a second for a watchdog's next pass. */
+#define MIN_ANSWER_WAIT (4 * SECOND)
+
+/* The most calls of match_find_stray in one pass. Each reads all unmatched inits. */
+#define MAX_SEARCHES 16
+
+/* What the watchdog knows of one request. `observations` is indexed by link_index(id). */
 struct observation {
     uint64_t id;
     struct snapshot snapshot;
-    uint64_t moved_at, due, asked_at;
-    uint32_t signs; /* of life from the peer, when the wait for its answer began */
-    enum { WATCHING, ASKING, JUDGED } state;
+    uint64_t moved_at; /* when the request was last seen to progress */
+    uint64_t due;      /* when to ask the peer or, while ASKING, to give up on the answer */
+    uint64_t asked_at; /* when the question was sent, which identifies its answer */
+    uint32_t signs;    /* the peer's count of signs of life when the wait for its answer began */
+    enum { WATCHING, ASKING, STALLED } state;
 };
 
-/* The body of CONTROL_ANSWER, whose value is that of the question: the time of asking. */
+/* The body of CONTROL_ANSWER. header.value repeats the question's value, which is `asked_at`. */
 struct answer {
     struct control_header header;
     uint64_t quiet_ns;
@@ -42,13 +51,13 @@ _Static_assert(sizeof(struct answer) <= CONTROL_RESERVED_SIZE, "an answer is nev
 static pthread_t thread;
 static bool running;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t bell;
+static pthread_cond_t wakeup;
 
-/* The thread's own. */
+/* Only the watchdog thread uses these. */
 static struct observation *observations;
 static uint32_t observation_count;
-static uint64_t now; /* when this pass began */
-static unsigned searches;
+static uint64_t now;      /* when this pass began */
+static unsigned searches; /* calls of match_find_stray in this pass */
 
 static struct observation *observation_of(uint64_t id)
 {
@@ -57,8 +66,9 @@ static struct observation *observation_of(uint64_t id)
                                                                            : NULL;
 }
 
-/* Without memory, the newer requests go unwatched until the next pass. */
-static void cover_register(void)
+/* Makes room for an observation of every link. If memory runs out, the requests at the new indices
+ * go unchecked until the next pass. */
+static void grow_observations(void)
 {
     lock_take(&engine_lock);
     uint32_t wanted = link_capacity();
@@ -72,19 +82,20 @@ static void cover_register(void)
     }
 }
 
-static struct match_prospect survey(const struct match_entry *entry)
+static struct match_prospect find_prospect(const struct match_entry *entry)
 {
     struct match_prospect prospect = match_prospect(entry);
-    if (prospect.state == MATCH_NO_INIT && searches < SEARCHES_MOST) {
+    if (prospect.state == MATCH_NO_INIT && searches < MAX_SEARCHES) {
         searches++;
         match_find_stray(entry, &prospect);
     }
     return prospect;
 }
 
-/* Takes the engine's lock and the guard of the request at an index. Callers take those two in the
- * other order, so this one backs off. */
-static struct partix_request *enter(uint32_t index)
+/* Takes the engine's lock, then the guard of the request at `index`. Other threads take the guard
+ * first, so this backs off to avoid deadlock. Returns NULL, with the engine's lock held, if there
+ * is no such request. */
+static struct partix_request *lock_request(uint32_t index)
 {
     for (;; sched_yield()) {
         lock_take(&engine_lock);
@@ -100,17 +111,17 @@ static struct partix_request *enter(uint32_t index)
     }
 }
 
-static void leave(struct partix_request *request)
+static void unlock_request(struct partix_request *request)
 {
     if (request && request->guard != &engine_lock)
         lock_drop(&request->own_lock);
     progress_leave();
 }
 
-static void judge(struct observation *observation, const struct partix_request *request,
-                  struct stall *stall)
+static void declare_stall(struct observation *observation, const struct partix_request *request,
+                          struct stall *stall)
 {
-    observation->state = JUDGED;
+    observation->state = STALLED;
     *stall = (struct stall){.sends = request->link.sends,
                             .peer = request->link.peer,
                             .tag = request->key.tag,
@@ -122,12 +133,14 @@ static void judge(struct observation *observation, const struct partix_request *
 static void await_answer(struct observation *observation, int peer)
 {
     observation->signs = transport.peers[peer].signs;
-    observation->due = clock_ns() + max_u64(WAIT_LEAST, settings.watchdog_ns);
+    observation->due = clock_ns() + max_u64(MIN_ANSWER_WAIT, settings.watchdog_ns);
 }
 
-/* Returns whether it has filled in `stall`. */
-static bool look_at(struct observation *observation, struct partix_request *request,
-                    struct stall *stall)
+/* Updates a request's observation, and asks the peer if a period has passed without progress.
+ * Returns true, and fills in `stall`, if the peer has not answered in time or the request is an
+ * unmatched receive. */
+static bool check_request(struct observation *observation, struct partix_request *request,
+                          struct stall *stall)
 {
     bool is_new = observation->id != request->link.id;
     if (is_new)
@@ -137,19 +150,20 @@ static bool look_at(struct observation *observation, struct partix_request *requ
         observation->moved_at = now;
         observation->due = clock_ns() + settings.watchdog_ns;
     }
-    if (!observation->snapshot.pending || request->freed || observation->state == JUDGED ||
+    if (!observation->snapshot.pending || request->freed || observation->state == STALLED ||
         now < observation->due)
         return false;
     int peer = request->link.peer;
-    /* The question or its answer may be waiting behind others, or behind data. */
+    /* The peer is alive, so keep waiting: the question or its answer may be queued behind other
+     * control messages or data. */
     if (observation->state == ASKING && observation->signs != transport.peers[peer].signs) {
         await_answer(observation, peer);
         return false;
     }
     if (observation->state == ASKING || request->entry) {
-        judge(observation, request, stall);
+        declare_stall(observation, request, stall);
         if (request->entry)
-            stall->ours.prospect = survey(request->entry);
+            stall->ours.prospect = find_prospect(request->entry);
         return true;
     }
     observation->state = ASKING;
@@ -159,8 +173,9 @@ static bool look_at(struct observation *observation, struct partix_request *requ
     return false;
 }
 
-/* A send that is not matched cannot name its opposite. A side that has not been looked at, or has
- * just been matched, is not quiet. */
+/* Answers a peer's question. An unmatched send does not know its receive's id, so its question has
+ * `to` 0. If this side has not been observed yet, or has just been matched, the answer has
+ * `quiet_ns` 0, which counts as progress. */
 static void answer(int peer, const struct control_header *question)
 {
     struct answer answer;
@@ -174,7 +189,7 @@ static void answer(int peer, const struct control_header *question)
         answer.snapshot = observation->snapshot;
     } else if (entry) {
         answer.quiet_ns = UINT64_MAX;
-        answer.snapshot.prospect = survey(entry);
+        answer.snapshot.prospect = find_prospect(entry);
     }
     transport_send_control(peer, &answer, sizeof answer, NULL, 0);
     progress_leave();
@@ -192,19 +207,20 @@ static void read_answer(const struct answer *answer)
         return;
     }
     struct stall stall;
-    struct partix_request *request = enter(link_index(observation->id));
-    bool lives = request && request->link.id == observation->id;
-    if (lives)
-        judge(observation, request, &stall);
-    leave(request);
-    if (lives) {
+    struct partix_request *request = lock_request(link_index(observation->id));
+    bool exists = request && request->link.id == observation->id;
+    if (exists)
+        declare_stall(observation, request, &stall);
+    unlock_request(request);
+    if (exists) {
         stall.answered = true;
         stall.theirs = answer->snapshot;
         stall_report(&stall, now);
     }
 }
 
-/* Only what had come before the pass, so that no answer is newer than the look at its request. */
+/* Handles only control messages that arrived before this pass, so that no answer is newer than the
+ * check of its request. */
 static void read_messages(struct watchdog_messages *messages)
 {
     for (struct control_message *message; (message = TAILQ_FIRST(messages));) {
@@ -228,13 +244,13 @@ static void pass(void)
     lock_drop(&engine_lock);
     now = clock_ns();
     searches = 0;
-    cover_register();
+    grow_observations();
     for (uint32_t index = 0; index < observation_count; index++) {
         struct stall stall;
-        struct partix_request *request = enter(index);
-        bool judged = request && look_at(&observations[index], request, &stall);
-        leave(request);
-        if (judged)
+        struct partix_request *request = lock_request(index);
+        bool stalled = request && check_request(&observations[index], request, &stall);
+        unlock_request(request);
+        if (stalled)
             stall_report(&stall, now);
     }
     read_messages(&messages);
@@ -242,22 +258,22 @@ static void pass(void)
 }
 
 /* Returns false once the thread is to end. */
-static bool rest(void)
+static bool sleep_until_next_pass(void)
 {
-    uint64_t until = clock_ns() + min_u64(settings.watchdog_ns / LOOKS_PER_PERIOD, SECOND);
+    uint64_t until = clock_ns() + min_u64(settings.watchdog_ns / PASSES_PER_PERIOD, SECOND);
     struct timespec limit = {(time_t)(until / SECOND), (long)(until % SECOND)};
     pthread_mutex_lock(&mutex);
-    while (running && pthread_cond_timedwait(&bell, &mutex, &limit) == 0)
+    while (running && pthread_cond_timedwait(&wakeup, &mutex, &limit) == 0)
         continue;
-    bool goes_on = running;
+    bool keep_running = running;
     pthread_mutex_unlock(&mutex);
-    return goes_on;
+    return keep_running;
 }
 
 static void *run(void *unused)
 {
     (void)unused;
-    while (rest())
+    while (sleep_until_next_pass())
         pass();
     free(observations);
     observations = NULL;
@@ -272,7 +288,7 @@ int watchdog_start(const cpu_set_t *cpus)
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&bell, &attributes);
+    pthread_cond_init(&wakeup, &attributes);
     pthread_condattr_destroy(&attributes);
     running = true;
     int error = thread_start(&thread, "partix-watchdog", run, cpus);
@@ -287,8 +303,8 @@ void watchdog_stop(void)
         return;
     pthread_mutex_lock(&mutex);
     running = false;
-    pthread_cond_signal(&bell);
+    pthread_cond_signal(&wakeup);
     pthread_mutex_unlock(&mutex);
     pthread_join(thread, NULL);
-    pthread_cond_destroy(&bell);
+    pthread_cond_destroy(&wakeup);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The thread behind PARTIX_WATCHDOG. Without that setting there is none. */
+/* The watchdog thread, which reports stalled requests. It runs only if PARTIX_WATCHDOG is set. */
 #ifndef PARTIX_WATCHDOG_WATCHDOG_H
 #define PARTIX_WATCHDOG_WATCHDOG_H
 
