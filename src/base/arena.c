@@ -15,16 +15,17 @@
 #include <unistd.h>
 
 #define LARGEST_BLOCK ((uint64_t)1 << 56)
-#define ALIGNED_LEAST (64 * KIB) /* from here on, rounding a block up to 4 KiB wastes under 7% */
+#define ALIGNED_LEAST (64 * KIB) /* from this size, rounding up to 4 KiB wastes under 7% */
 
 /* A new region adds an eighth to the arena, within these bounds, unless one block needs more. */
 #define REGION_LEAST (256 * KIB)
 #define REGION_MOST (64 * MIB)
 
-/* Free bytes that may keep their pages: this many, as in glibc, or an eighth of those in use. */
+/* Free memory keeps its pages up to this many bytes, as in glibc, or up to an eighth of the bytes
+ * in use if that is more. */
 #define CACHED_LEAST (64 * MIB)
 
-enum { CLASSES = 8 * 64, MOST_LOOKS = 8 };
+enum { CLASSES = 8 * 64, MOST_PROBES = 8 };
 
 struct span {
     char *begin, *end;
@@ -36,7 +37,7 @@ struct extent {
     struct extent *before, *after; /* its neighbours in the region */
     bool is_free;
 
-    /* Of a free extent. All pages that it may have lie in `cached`. */
+    /* Only for a free extent. Any pages that still back it lie within `cached`. */
     struct span cached;
     LIST_ENTRY(extent) in_class;
     TAILQ_ENTRY(extent) in_cache;
@@ -100,7 +101,7 @@ static struct extent *find_free(struct pool *pool, uint64_t size)
 {
     unsigned size_class = class_of(size);
     struct extent *extent = LIST_FIRST(&pool->classes[size_class]);
-    for (int looks = 0; extent && looks < MOST_LOOKS; looks++) {
+    for (int probes = 0; extent && probes < MOST_PROBES; probes++) {
         if (length(extent->span) >= size)
             return extent;
         extent = LIST_NEXT(extent, in_class);
@@ -133,8 +134,8 @@ static struct extent *add_region(struct pool *pool, uint64_t size)
     return extent;
 }
 
-/* A region holds a whole number of such blocks, so that equal blocks waste no address space. Under
- * a limit, the block alone may still fit once free regions have gone. */
+/* Adds a region for a whole number of blocks of `size`, so that equal blocks waste no address
+ * space. If that fails, as under a resource limit, drops the free regions and tries one block. */
 static struct extent *grow(struct pool *pool, uint64_t size)
 {
     uint64_t wanted = min_u64(max_u64(mapped_bytes / 8, REGION_LEAST), REGION_MOST);
@@ -193,8 +194,8 @@ static bool is_whole_region(const struct extent *extent)
     return !extent->before && !extent->after;
 }
 
-/* MPI libraries and UCX hook madvise and munmap, and so drop their registrations of these pages.
- * They would not hear of a hole that fallocate punched in the file. */
+/* Returns a free extent's pages to the system. MPI libraries and UCX hook madvise and munmap, and
+ * so drop their registrations of these pages. They would not notice fallocate punching a hole. */
 static void give_back(struct extent *extent)
 {
     unlist_free(extent);
@@ -257,7 +258,7 @@ bool arena_free(struct region *region, void *block)
         unlist_free(extent->before);
         extent = join(extent->before, extent);
     }
-    /* An empty region counts in full, which bounds the address space that is kept too. */
+    /* An empty region counts as cached in full, so the limit also bounds the address space kept. */
     if (is_whole_region(extent))
         extent->cached = extent->span;
     list_free(extent);

@@ -7,13 +7,14 @@
 
 #include "base/segment.h"
 
-enum { ARENA_LEAST = 4096 }; /* bytes of a block */
+enum { ARENA_LEAST = 4096 }; /* bytes of the smallest block */
 
 /* A block is aligned to 4 KiB if its size is a multiple of that or at least 64 KiB, and else to a
  * cache line. NULL on failure. */
 void *arena_alloc(uint64_t size);
 
-/* Takes an address within the region's segment. False unless a block in use begins there. */
+/* Frees a block. The address must lie in the region's segment. Returns false unless a block in use
+ * begins there. */
 bool arena_free(struct region *region, void *block);
 
 /* Gives all free memory back to the system. */

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <string.h>
 
-/* Starts to take a cache line from whoever has it. */
+/* Prefetches a cache line for writing. */
 static inline void own_line(const char *address)
 {
 #if defined(__x86_64__)
@@ -16,8 +16,8 @@ static inline void own_line(const char *address)
 #endif
 }
 
-/* A string move writes whole lines without first fetching them from the other core. memcpy cannot
- * know that this matters, and keeps to vector stores up to many KiB. */
+/* Copies to or from memory that another core uses. `rep movsb` writes whole lines without first
+ * fetching them from that core, whereas memcpy keeps to vector stores up to many KiB. */
 static inline void copy_across(char *to, const char *from, size_t bytes)
 {
 #if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Collective calls that give up the core while they wait. MPI's blocking calls spin, so with more
- * ranks than cores each step of theirs takes a scheduler's time slice. */
+/* Collective calls that yield the core while they wait. MPI's blocking collectives spin, so with
+ * more ranks than cores each of their steps takes a scheduler time slice. */
 #ifndef PARTIX_BASE_COLLECTIVE_H
 #define PARTIX_BASE_COLLECTIVE_H
 
@@ -15,7 +15,7 @@ static inline void collective_await(MPI_Request *request)
         sched_yield();
 }
 
-/* Replaces each value by the least that any rank has in its place. */
+/* Replaces each value by its minimum over all ranks. */
 static inline void collective_least(int64_t values[], int count, MPI_Comm comm)
 {
     MPI_Request request;
@@ -23,7 +23,7 @@ static inline void collective_least(int64_t values[], int count, MPI_Comm comm)
     collective_await(&request);
 }
 
-/* `records` has `size` bytes for each rank, of which this rank has filled in its own. */
+/* An in-place allgather. `records` has `size` bytes for each rank. */
 static inline void collective_gather(void *records, size_t size, MPI_Comm comm)
 {
     MPI_Request request;

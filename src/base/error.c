@@ -11,8 +11,8 @@ enum { TEXT_SIZE = 256 };
 
 #if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40200000
 
-/* These versions take a code that was added to a predefined class for one of their own, and show
- * an unrelated text. So use the call that they export for ROMIO, which recycles codes itself. */
+/* These MPICH versions mistake a code added to a predefined class for one of their own, and show an
+ * unrelated text. So use the call that they export for ROMIO, which recycles codes itself. */
 int MPIR_Err_create_code(int cause, int fatal, const char *function, int line, int error_class,
                          const char *generic_key, const char *format, ...);
 

@@ -18,7 +18,8 @@ struct bin {
     uint16_t free_blocks[];
 };
 
-/* Powers of two for blocks that share a slab; four sizes per doubling for those that fill one. */
+/* Returns the size class, and sets `*block` to its block size. Sizes are powers of two for blocks
+ * that share a slab, and four per doubling for those that fill one. */
 static unsigned classify(uint64_t size, uint64_t *block)
 {
     unsigned exponent = log2_up(max_u64(size, CACHE_LINE));
@@ -42,7 +43,7 @@ static struct bin *bin_at(struct heap *heap, const void *address)
     return found ? *found : NULL;
 }
 
-/* Called and returns with the lock held. */
+/* Adds a slab. The caller holds the mutex, which is dropped around `map` and `unmap`. */
 static struct bin *grow(struct heap *heap, unsigned size_class, uint64_t block)
 {
     uint64_t size = max_u64(block, SMALL_SLAB);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Cuts blocks from slabs of memory that is costly to get: shared, pinned or on a device. It never
- * touches that memory. All calls are thread-safe. */
+/* An allocator that cuts blocks from slabs of memory that is costly to get: shared, pinned or on a
+ * device. It never reads or writes that memory. All calls are thread-safe. */
 #ifndef PARTIX_BASE_HEAP_H
 #define PARTIX_BASE_HEAP_H
 
@@ -17,26 +17,27 @@ struct slab {
 enum { HEAP_CLASSES = 256 };
 
 struct heap {
-    /* The source. `map` fills in the base for the given size. Neither runs under the lock. */
+    /* Get and return slabs. `map` fills in the base for the given size. Neither runs under the
+     * mutex. */
     bool (*map)(struct heap *heap, struct slab *slab);
     void (*unmap)(struct heap *heap, const struct slab *slab);
 
     pthread_mutex_t mutex;
-    void *by_address;
-    LIST_HEAD(, bin) open[HEAP_CLASSES]; /* slabs with a free block */
-    uint64_t idle_bytes;                 /* in slabs that are all free */
+    void *by_address;                    /* a tsearch tree of all slabs */
+    LIST_HEAD(, bin) open[HEAP_CLASSES]; /* per size class, the slabs with a free block */
+    uint64_t idle_bytes;                 /* bytes in slabs with no block in use */
 };
 
 /* A block is aligned to its size rounded up to a power of two, but to a page at most. */
 void *heap_alloc(struct heap *heap, uint64_t size);
 
-/* False for a pointer outside the heap. Never calls the source. */
+/* Returns false for a pointer outside the heap. Never calls `unmap`; see heap_trim. */
 bool heap_free(struct heap *heap, void *block);
 
 /* Finds the slab that holds an address. */
 bool heap_find(struct heap *heap, const void *address, struct slab *slab);
 
-/* Returns free slabs to the source, largest first, until at most `keep` bytes of them are left. */
+/* Unmaps free slabs, largest first, until at most `keep` bytes of them are left. */
 void heap_trim(struct heap *heap, uint64_t keep);
 
 #endif

@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Process ids mean the same to processes whose ids are equal byte for byte. Without /proc, `kernel`
- * is the host's name and the namespaces are 0. */
+/* Two processes whose host_id is equal byte for byte see the same process ids. `kernel` is the boot
+ * id. Without /proc it is the host's name, and the namespaces are 0. */
 struct host_id {
     char kernel[40];
     uint64_t pid_namespace, net_namespace, user;
@@ -15,7 +15,7 @@ struct host_id {
 
 struct host_id host_identify(void);
 
-/* Whether the two share their CPUs. */
+/* Whether the two processes run under one operating system kernel, and so share its CPUs. */
 bool host_same_kernel(const struct host_id *one, const struct host_id *other);
 
 /* Whether messages between the two have to cross a network. */

@@ -28,8 +28,8 @@ static const void *table_of(const struct link_map *object, ElfW(Sxword) tag)
     return NULL;
 }
 
-/* Imports come first among an object's symbols, ahead of those that its GNU hash table covers. The
- * older kind of table covers all. Either has the count in its second word. */
+/* Undefined symbols come first in the symbol table, ahead of those that the GNU hash table covers.
+ * The second word of that table is their count. In the older DT_HASH it counts all symbols. */
 bool loader_imports(const void *object, const char *symbol)
 {
     const struct link_map *map = object_at(object);

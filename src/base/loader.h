@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Questions to the dynamic loader. Any address inside a loaded object stands for that object. */
+/* Queries to the dynamic loader. An object (a program or shared library) is named by any address
+ * inside it. */
 #ifndef PARTIX_BASE_LOADER_H
 #define PARTIX_BASE_LOADER_H
 
@@ -7,10 +8,10 @@
 
 bool loader_same_object(const void *one, const void *other);
 
-/* Whether the object refers to a symbol that it leaves to the loader to find. */
+/* Whether `symbol` is one of the object's undefined dynamic symbols. */
 bool loader_imports(const void *object, const char *symbol);
 
-/* Keeps the object in memory for good, whatever dlclose is called on. */
+/* Keeps the object loaded until the process ends, even after dlclose. */
 void loader_pin(const void *object);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A spin lock for short sections. It yields, since its holder may need this very core. */
+/* A spin lock for short sections. Waiters yield, since the holder may need their core. */
 #ifndef PARTIX_BASE_LOCK_H
 #define PARTIX_BASE_LOCK_H
 
@@ -28,7 +28,7 @@ static inline bool lock_grab(struct lock *lock)
            !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
 }
 
-/* Gives way to waiters, so that a polling loop cannot starve them. */
+/* Fails if any thread is waiting, so that a polling loop cannot starve the waiters. */
 static inline bool lock_try(struct lock *lock)
 {
     return !atomic_load_explicit(&lock->waiters, memory_order_relaxed) && lock_grab(lock);

@@ -13,7 +13,8 @@
 #define QUOTE(token) #token
 #define TEXT(macro) QUOTE(macro)
 
-/* Libraries with one binary interface go by many names, but all define what its mpi.h refers to. */
+/* Libraries that share an ABI go by many names, so recognise the ABI by a symbol that its mpi.h
+ * refers to. */
 #if defined(MPI_ABI_VERSION) && MPI_ABI_VERSION > 0
 #define STANDARD_ABI MPI_ABI_VERSION
 const char mpi_library_built_for[] = "the standard ABI of MPI " TEXT(MPI_VERSION);
@@ -31,7 +32,7 @@ const char mpi_library_built_for[] = "MPI " TEXT(MPI_VERSION) "." TEXT(MPI_SUBVE
 
 #define ADVICE "Use a partix that was built for the program's MPI library."
 
-/* MPI_MAX_LIBRARY_VERSION_STRING is the library's choice. MPICH's is the largest. */
+/* MPI_MAX_LIBRARY_VERSION_STRING differs between libraries. This is MPICH's, the largest. */
 enum { VERSION_TEXT_SIZE = 8192 };
 
 static void read_name(void *function, char name[MPI_LIBRARY_NAME_SIZE])
@@ -91,8 +92,9 @@ static bool is_of_family(const struct mpi_library *library)
 #endif
 }
 
-/* An older library lacks calls or fixes that the build counts on. */
-static bool serves(const struct mpi_library *library)
+/* The library must not be older than the build's, or it may lack calls or fixes that partix
+ * uses. */
+static bool is_compatible(const struct mpi_library *library)
 {
     return is_of_family(library) && library->standard >= MPI_VERSION * 100 + MPI_SUBVERSION;
 }
@@ -102,7 +104,8 @@ struct search {
     const char *path;
 };
 
-/* Goes by file name, because opening any other library could run its constructors too early. */
+/* Finds loaded MPI libraries by file name, because opening any other library to look inside could
+ * run its constructors too early. */
 static int find_candidate(struct dl_phdr_info *object, size_t size, void *state)
 {
     (void)size;
@@ -112,24 +115,24 @@ static int find_candidate(struct dl_phdr_info *object, size_t size, void *state)
            search->skip-- == 0;
 }
 
-/* A second library is idle if the one in use has all its calls. Otherwise it may be the one that
- * the program was compiled for, and get some of them. */
-static bool is_idle(const char *path, char *cause, size_t size)
+/* A second MPI library is harmless if the one in use has all its calls. Otherwise the program may
+ * have been compiled for the second, which would then get some of the program's calls. */
+static bool is_harmless(const char *path, char *cause, size_t size)
 {
     void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     if (!handle)
         return true;
     void *function = dlsym(handle, "PMPI_Get_library_version");
     struct mpi_library other = function ? describe(function) : (struct mpi_library){0};
-    bool idle = !other.handle || (is_of_family(&other) && other.standard <= in_use.standard);
-    if (!idle)
+    bool harmless = !other.handle || (is_of_family(&other) && other.standard <= in_use.standard);
+    if (!harmless)
         (void)snprintf(cause, size,
                        "built for %s, but the program has loaded %s (%s) beside %s (%s). " ADVICE,
                        mpi_library_built_for, other.name, other.path, in_use.name, in_use.path);
     if (other.handle)
         dlclose(other.handle);
     dlclose(handle);
-    return idle;
+    return harmless;
 }
 
 bool mpi_library_fits(char *cause, size_t size)
@@ -139,7 +142,7 @@ bool mpi_library_fits(char *cause, size_t size)
                        in_use.name);
         return false;
     }
-    if (!serves(&in_use)) {
+    if (!is_compatible(&in_use)) {
         (void)snprintf(cause, size, "built for %s, but the program uses %s (%s). " ADVICE,
                        mpi_library_built_for, in_use.name, in_use.path);
         return false;
@@ -148,12 +151,12 @@ bool mpi_library_fits(char *cause, size_t size)
         struct search search = {.skip = index};
         if (!dl_iterate_phdr(find_candidate, &search))
             return true;
-        if (!is_idle(search.path, cause, size))
+        if (!is_harmless(search.path, cause, size))
             return false;
     }
 }
 
-/* There is no error handler to call: its handle would be the wrong library's. */
+/* Exits without calling an MPI error handler, since our handles may not suit the loaded library. */
 _Noreturn static void refuse(const char *cause)
 {
     (void)fprintf(stderr, "partix: %s\n", cause);

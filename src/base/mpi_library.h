@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Which MPI library this process has. It may be any, so no handle or constant is passed to it. */
+/* Identifies the MPI library that this process has loaded, and checks that partix was built for it.
+ * The library may have another ABI, so this code passes it no MPI handle or constant. */
 #ifndef PARTIX_BASE_MPI_LIBRARY_H
 #define PARTIX_BASE_MPI_LIBRARY_H
 
@@ -15,19 +16,19 @@ struct mpi_library {
     int standard;                     /* 401 for MPI 4.1 */
 };
 
-/* The library whose header partix was compiled with. */
+/* The name of the library whose mpi.h partix was compiled with. */
 extern const char mpi_library_built_for[];
 
-/* The one that partix's calls reach. */
+/* The library that partix's MPI calls resolve to. */
 const struct mpi_library *mpi_library_in_use(void);
 
-/* Whether partix can run with the libraries that are loaded now. If not, says why. */
+/* Whether partix can run with the libraries loaded now. If not, writes the reason to `cause`. */
 bool mpi_library_fits(char *cause, size_t size);
 
-/* Ends the process with a message unless it can. */
+/* Ends the process with a message unless mpi_library_fits. */
 void mpi_library_require_fit(void);
 
-/* Ends the process with a message unless the library in use lacks this function. */
+/* Ends the process with a message if the library in use has this function. */
 void mpi_library_require_absent(const char *function);
 
 #endif

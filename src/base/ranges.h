@@ -25,7 +25,7 @@ static inline struct range ranges_front(const struct ranges *queue)
     return queue->items[queue->head];
 }
 
-/* Adds a partition to the last range, if it comes right after that. */
+/* Adds a partition to the last range if it directly follows that range. Returns whether it did. */
 static inline bool ranges_extend(struct ranges *queue, int partition)
 {
     if (ranges_empty(queue))
@@ -41,7 +41,7 @@ static inline bool ranges_extend(struct ranges *queue, int partition)
 bool ranges_append(struct ranges *queue, struct range range);
 bool ranges_merge(struct ranges *queue, struct range range);
 
-/* Removes up to `most` partitions of the first range. */
+/* Removes and returns up to `most` partitions from the start of the first range. */
 struct range ranges_take(struct ranges *queue, int most);
 
 void ranges_free(struct ranges *queue);

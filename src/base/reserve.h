@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* malloc with a small reserve behind it, for what has no caller to refuse: control messages and the
- * records of peers' inits. It lets ranks tell each other that memory has run out. The caller
- * serialises these calls. */
+/* malloc with a small static reserve behind it, for allocations whose failure cannot be returned to
+ * a caller: control messages and the records of peers' inits. The reserve lets ranks tell each
+ * other that memory has run out. The caller serialises these calls. */
 #ifndef PARTIX_BASE_RESERVE_H
 #define PARTIX_BASE_RESERVE_H
 
@@ -12,7 +12,7 @@ enum { RESERVE_BLOCK = 512 };
 /* NULL only if malloc fails, and the reserve is used up or `size` is over RESERVE_BLOCK. */
 void *reserve_alloc(size_t size);
 
-/* Also takes NULL, and what came from malloc. */
+/* Also accepts NULL, and any block from malloc. */
 void reserve_free(void *block);
 
 #endif

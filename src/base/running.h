@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Whether partix is between its start and its stop. api/runtime.c sets it. */
+/* Whether partix has started and not yet stopped. api/runtime.c sets the flag. */
 #ifndef PARTIX_BASE_RUNNING_H
 #define PARTIX_BASE_RUNNING_H
 

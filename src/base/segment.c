@@ -49,7 +49,7 @@ static void close_pipe(void)
     }
 }
 
-/* The kernel would grant a sparse file of any size. */
+/* The kernel would grant a sparse file of any size, so check against memory and swap. */
 static bool fits_in_memory(uint64_t size)
 {
     struct sysinfo host;
@@ -71,8 +71,8 @@ static bool extend_file(uint64_t size)
     return true;
 }
 
-/* Takes the first gap in the file that fits, and returns the segment behind it, if any. An unused
- * page follows each segment, so that SEEK_HOLE stops there. */
+/* Places `fresh` in the first gap of the file that fits, and returns the segment after it, if any.
+ * An unused page follows each segment, so that SEEK_HOLE stops there. */
 static struct segment *choose_offset(struct segment *fresh)
 {
     uint64_t page = (uint64_t)getpagesize();
@@ -138,7 +138,7 @@ int segment_file(void)
 
 /* ---- fork ---- */
 
-/* The pipe reaches its end if the fork failed or the child died. */
+/* The read also returns, with end of file, if the fork failed or the child died. */
 void segment_after_fork_in_parent(void)
 {
     if (copied[0] < 0)
@@ -190,7 +190,7 @@ void segment_after_fork_in_child(void)
     int error = errno;
     const struct segment *segment;
     TAILQ_FOREACH (segment, &by_offset, entry) {
-        /* A child that faults on a segment is better than one that reads wrong data from it. */
+        /* If the segment cannot be made private, a fault in the child is better than wrong data. */
         if (segment->region ? copied[1] < 0 || !replace_by_copy(segment)
                             : !map_privately(segment, 0, file, segment->offset))
             syscall(SYS_mprotect, segment->base, segment->size, (long)PROT_NONE);

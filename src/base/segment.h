@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Mappings of this process's one unnamed file (memfd), which peers open through /proc. The file has
- * no name to leak, and dies with its users. The caller serialises all calls. */
+/* A segment is a mapping of part of this process's one memfd, which peers open through /proc. The
+ * file has no name that could leak, and goes away with its last user. The caller serialises all
+ * calls. */
 #ifndef PARTIX_BASE_SEGMENT_H
 #define PARTIX_BASE_SEGMENT_H
 
@@ -25,10 +26,11 @@ void segment_destroy(struct segment *segment);
 /* The segment that holds an address, or NULL. */
 struct segment *segment_at(const void *address);
 
+/* The memfd's descriptor, or -1 if there is none. */
 int segment_file(void);
 
 /* Call one of these on each side of a fork. The child's segments become private, and those with the
- * program's data become copies. The parent waits until the child has made them. */
+ * program's data become copies. The parent waits until the child has made the copies. */
 void segment_after_fork_in_parent(void);
 void segment_after_fork_in_child(void);
 

@@ -42,7 +42,7 @@ static bool parse_route(const char *text, struct settings *into)
     return index >= 0;
 }
 
-/* 1 for a way to say on, 0 for off, and -1 for other text. */
+/* Returns 1 for a spelling of "on", 0 for a spelling of "off", and -1 for other text. */
 static int find_switch(const char *text)
 {
     static const char *const words[] = {"off", "on",    "0",    "1", "no",
@@ -111,7 +111,7 @@ static bool parse_trace(const char *text, struct settings *into)
     return true;
 }
 
-/* Not strtod, which would follow the program's locale for the decimal point. */
+/* Avoids strtod, which would follow the program's locale for the decimal point. */
 static bool scan_decimal(const char **text, double *number)
 {
     size_t digits = 0;
@@ -209,7 +209,7 @@ static bool parse_progress_cpu(const char *text, struct settings *into)
 const struct setting setting_table[] = {
     {"PARTIX_ROUTE", "auto", "auto, staged, single-copy, mapped or network",
      "Prefers a route where the pair can take it. The Info key partix_route does so for one "
-     "request; the receiver's wish comes first.",
+     "request; the receiver's preference comes first.",
      parse_route},
     {"PARTIX_ALLOC_MEM", "library", "library or shared",
      "With shared, MPI_Alloc_mem under the standard names returns shared memory, as MPIX_Alloc_mem "

@@ -27,6 +27,7 @@ struct settings {
 
 extern struct settings settings;
 
+/* One variable. `fallback` is its default, and `values` describes what it accepts. */
 struct setting {
     const char *name, *fallback, *values, *help;
     bool (*parse)(const char *text, struct settings *into);
@@ -35,11 +36,11 @@ struct setting {
 /* Drives parsing, partix-info and docs/settings.md. The last entry has no name. */
 extern const struct setting setting_table[];
 
-/* Reads the environment. On a bad value, returns false and says why. */
+/* Reads the environment. On a bad value, returns false and writes the reason to `cause`. */
 bool settings_read(char *cause, size_t size);
 
-/* Parses a value for the named setting into `into`. Names are the variables', in any letter case.
- */
+/* Parses a value for the named setting into `into`. `name` is the variable's name, in any letter
+ * case. An unknown name is ignored. */
 bool settings_parse(const char *name, const char *text, struct settings *into, char *cause,
                     size_t size);
 

@@ -13,14 +13,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Free slabs that are kept, so that init/free cycles make no system calls. */
+/* Bytes of free slabs that are kept, so that init/free cycles make no system calls. */
 #define IDLE_LIMIT (16 * MIB)
-#define KEPT_MOST MIB /* of a peer's slab whose mapping is kept likewise */
+#define KEPT_MOST MIB /* largest slab of a peer whose mapping is kept for reuse */
 
 /* Protects the segments and the arena. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-/* Spares the mutex in a program that never asks for shared memory. */
+/* Lets shm_free_for_program skip the mutex in a program that never asks for shared memory. */
 static atomic_bool arena_used;
 
 static bool map_slab(struct heap *heap, struct slab *slab)
@@ -64,9 +64,9 @@ static void after_fork_in_child(void)
     pthread_mutex_unlock(&mutex);
 }
 
-/* Handlers run after a fork in the order of their registration. The child's copy must be made
- * before the program's own handlers write, or let its other threads go on. */
-__attribute__((constructor)) static void watch_forks(void)
+/* Fork handlers run in the order of registration, so register at load time. The child's copy must
+ * be made before the program's own handlers write memory or let other threads continue. */
+__attribute__((constructor)) static void register_fork_handlers(void)
 {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
@@ -141,8 +141,8 @@ struct attachment {
 
 static void *attachments;
 
-/* The last small ones that fell out of use, each as one user. Mapping anew would be most of the
- * cost of setting up a pair. */
+/* The last few small attachments that fell out of use. Each entry counts as one user. Mapping them
+ * again would be most of the cost of setting up a pair. */
 static struct attachment *kept[8];
 static unsigned next_kept;
 

@@ -6,11 +6,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Where a peer finds an address. A slab_size of 0 means that it is not shared. */
+/* What a peer needs to map an address. A slab_size of 0 means that the address is not shared. */
 struct shm_place {
     int32_t pid, fd;
-    uint64_t slab_offset, slab_size;
-    uint64_t offset; /* from the slab's start */
+    uint64_t slab_offset, slab_size; /* in the owner's file `fd` */
+    uint64_t offset;                 /* from the slab's start */
 };
 
 /* For partix's own use. The contents are unspecified, also in a forked child. NULL on failure. */
@@ -24,18 +24,19 @@ void *shm_alloc_for_program(uint64_t size);
 enum shm_freed { SHM_FREED, SHM_NOT_SHARED, SHM_NO_BLOCK };
 enum shm_freed shm_free_for_program(void *block);
 
-/* Gives back what the frees and shm_detach have kept for reuse. Serialised with the latter. */
+/* Frees the memory and mappings that were kept for reuse. The caller serialises this with
+ * shm_attach and shm_detach. */
 void shm_trim(void);
 
 /* The place of `size` bytes at `address`, if all of them are shared. */
 struct shm_place shm_locate(const void *address, uint64_t size);
 
-/* Maps a place, or returns NULL. Attachments share a slab's mapping. The caller serialises these.
- */
+/* shm_attach maps a place, or returns NULL. Places in one slab share a mapping. The caller
+ * serialises these two calls. */
 void *shm_attach(const struct shm_place *place);
 void shm_detach(const struct shm_place *place);
 
-/* A mapping of its own for the page that holds a place. */
+/* Maps just the page that holds a place, apart from any attachment. NULL on failure. */
 void *shm_map_page(const struct shm_place *place);
 void shm_unmap_page(void *address);
 

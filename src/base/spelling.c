@@ -34,7 +34,8 @@ static uint64_t distance(const char *a, size_t a_length, const char *b)
     return cost[a_length][b_length];
 }
 
-/* A name with a word too many or too few, such as PARTIX_CPU, is nearer than its letters say. */
+/* The edit distance, but at most 2 if one name contains the other after the prefix. That catches a
+ * word too many or too few, as in PARTIX_CPU. */
 static uint64_t remoteness(const char *name, const char *setting)
 {
     uint64_t edits = distance(name, strlen(name), setting);
@@ -45,7 +46,7 @@ static uint64_t remoteness(const char *name, const char *setting)
     return part ? min_u64(edits, 2) : edits;
 }
 
-/* Environment modules and build systems tell where a package is with these. */
+/* Environment modules and build systems use names such as PARTIX_ROOT to locate a package. */
 static bool locates_package(const char *name)
 {
     static const char *const words[] = {"ROOT", "DIR",     "HOME", "PREFIX", "PATH",
@@ -59,7 +60,7 @@ static bool locates_package(const char *name)
 
 static bool is_misspelt(const char *entry, struct misspelling *found)
 {
-    /* UCX warns of those under its prefix that it does not know. */
+    /* UCX itself warns of unknown variables with this prefix. */
     if (starts_with(entry, UCX_PREFIX))
         return false;
 
@@ -67,9 +68,9 @@ static bool is_misspelt(const char *entry, struct misspelling *found)
     *found = (struct misspelling){0};
     size_t length = min_u64(strcspn(entry, "="), SPELLING_NAME_SIZE - 1);
     for (size_t i = 0; i < length; i++) {
-        char message = entry[i] >= ' ' && entry[i] <= '~' ? entry[i] : '?';
-        found->name[i] = message;
-        upper[i] = message >= 'a' && message <= 'z' ? message - 'a' + 'A' : message;
+        char character = entry[i] >= ' ' && entry[i] <= '~' ? entry[i] : '?';
+        found->name[i] = character;
+        upper[i] = character >= 'a' && character <= 'z' ? character - 'a' + 'A' : character;
     }
     if (locates_package(upper))
         return false;

@@ -10,10 +10,10 @@ struct table_node {
     struct table_node *next;
 };
 
-/* Empty when all but `key_size` is zero. */
+/* To make an empty table, set `key_size` (in bytes) and zero the rest. */
 struct table {
     size_t key_size, count;
-    size_t mask;
+    size_t mask;                 /* the number of buckets minus 1 */
     struct table_node **buckets; /* NULL while `only` serves as the one bucket */
     struct table_node *only;
 };

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Small macros and integer helpers. */
 #ifndef PARTIX_BASE_UTIL_H
 #define PARTIX_BASE_UTIL_H
 

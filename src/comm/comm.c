@@ -12,22 +12,22 @@
 
 struct comm {
     struct comm_id id;
-    _Atomic uint64_t children;
-    atomic_long references; /* one is the attribute's */
+    _Atomic uint64_t children; /* see comm_count_child */
+    atomic_long references;    /* one is the attribute's */
 
-    /* Held while the handler runs, so that no other thread frees the handle under it. Recursive,
-     * because the handler itself may. */
+    /* Held while the error handler runs, so that no other thread frees the handle meanwhile.
+     * Recursive, because the handler itself may free it. */
     pthread_mutex_t lock;
     MPI_Comm handle;           /* null before the first comm_acquire, and once freed */
-    MPI_Errhandler errhandler; /* the handle's last one, if the record outlived it */
-    atomic_bool freed;         /* for those who must not wait for the lock */
+    MPI_Errhandler errhandler; /* the handle's last handler, if the record outlived the handle */
+    atomic_bool freed;         /* whether the handle was freed; readable without the lock */
     int rank;
     int peer_count;
     long requests; /* under the engine's lock */
 
     struct comm *next_retired;
 
-    /* While it waits for on_copy. */
+    /* For a record that comm_begin_dup has made and on_copy has not yet attached. */
     struct comm *outer_duplicate;
     unsigned depth;
 };
@@ -35,14 +35,15 @@ struct comm {
 static int keyval = MPI_KEYVAL_INVALID;
 static MPI_Group world_group;
 
-/* A private copy of MPI_COMM_SELF. Its duplicates stand in for freed communicators. */
+/* A private copy of MPI_COMM_SELF. A freed communicator's error handler is called on a temporary
+ * duplicate of it. */
 static MPI_Comm spare;
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Dead records whose error handler still has to be freed by a thread that may call MPI. */
+/* Unreferenced records whose error handler still has to be freed by a thread that may call MPI. */
 static struct comm *_Atomic retired;
 
-/* A stack, since a user's copy callback may itself duplicate a communicator. */
+/* Records waiting for on_copy. A stack, since a user's copy callback may itself call Comm_dup. */
 static _Thread_local struct comm *pending_duplicate;
 static _Thread_local unsigned duplicate_depth;
 
@@ -191,7 +192,8 @@ int comm_start(const char *call)
 
 void comm_stop(void)
 {
-    /* Open MPI never deletes this one. MPI_COMM_SELF's attributes are being deleted just now. */
+    /* Open MPI never deletes MPI_COMM_WORLD's attribute, so do it here. MPI_Finalize deletes
+     * MPI_COMM_SELF's itself. */
     void *record;
     int found = 0;
     PMPI_Comm_get_attr(MPI_COMM_WORLD, keyval, &record, &found);
@@ -307,17 +309,17 @@ int comm_raise_on(MPI_Comm handle, int code)
     return code;
 }
 
-static void raise_on_stand_in(MPI_Errhandler errhandler, int code)
+static void raise_on_substitute(MPI_Errhandler errhandler, int code)
 {
-    MPI_Comm stand_in;
+    MPI_Comm substitute;
     pthread_mutex_lock(&spare_lock);
-    int failure = PMPI_Comm_dup(spare, &stand_in);
+    int failure = PMPI_Comm_dup(spare, &substitute);
     pthread_mutex_unlock(&spare_lock);
     if (failure != MPI_SUCCESS)
         return;
-    PMPI_Comm_set_errhandler(stand_in, errhandler);
-    PMPI_Comm_call_errhandler(stand_in, code);
-    PMPI_Comm_free(&stand_in);
+    PMPI_Comm_set_errhandler(substitute, errhandler);
+    PMPI_Comm_call_errhandler(substitute, code);
+    PMPI_Comm_free(&substitute);
 }
 
 int comm_raise(struct comm *comm, int code)
@@ -331,7 +333,7 @@ int comm_raise(struct comm *comm, int code)
     if (comm->handle != MPI_COMM_NULL)
         PMPI_Comm_call_errhandler(comm->handle, code);
     else if (comm->errhandler != MPI_ERRORS_RETURN)
-        raise_on_stand_in(comm->errhandler, code);
+        raise_on_substitute(comm->errhandler, code);
     pthread_mutex_unlock(&comm->lock);
     comm_release(comm);
     return code;

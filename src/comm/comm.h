@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What partix knows about a communicator. It outlives the MPI handle while requests hold it. */
+/* partix's record of a communicator. The record outlives the MPI handle while requests hold it. */
 #ifndef PARTIX_COMM_COMM_H
 #define PARTIX_COMM_COMM_H
 
@@ -17,18 +17,19 @@ struct comm;
 /* A new reference, or NULL for a communicator that partix does not know. */
 struct comm *comm_acquire(MPI_Comm handle);
 
-/* These never call MPI, so any thread may make them at any time. */
+/* These two never call MPI, so any thread may call them at any time. */
 void comm_retain(struct comm *comm);
 void comm_release(struct comm *comm);
 
-/* These need the engine's lock. A communicator is spent once it and all its requests are gone. */
+/* These two need the engine's lock. comm_is_spent returns whether the communicator has been freed
+ * and has no requests left. */
 void comm_count_requests(struct comm *comm, int change);
 bool comm_is_spent(const struct comm *comm);
 
 struct comm_id comm_id(const struct comm *comm);
 int comm_rank(const struct comm *comm);
 
-/* The ranks that a message can name: those of the remote group, for an intercommunicator. */
+/* How many ranks a message can name: for an intercommunicator, the size of the remote group. */
 int comm_peer_count(const struct comm *comm);
 
 /* A peer's rank in MPI_COMM_WORLD, or MPI_UNDEFINED if it is in another job. Only while the MPI
@@ -39,25 +40,26 @@ int comm_world_rank(struct comm *comm, int rank);
  * With NULL, calls the handler for errors that belong to no communicator. */
 int comm_raise(struct comm *comm, int code);
 
-/* The same for a handle that partix need not know, or MPI_COMM_NULL. */
+/* Like comm_raise, for any handle, known to partix or not, or MPI_COMM_NULL. */
 int comm_raise_on(MPI_Comm handle, int code);
 
 /* Whether MPI_Init has been called and MPI_Finalize has not. */
 bool comm_world_exists(void);
 
-/* Between these two, MPI_COMM_WORLD, MPI_COMM_SELF and their descendants are known. */
+/* Between these two calls, MPI_COMM_WORLD, MPI_COMM_SELF and their descendants are known, which
+ * means that they have a record. */
 int comm_start(const char *call);
 void comm_stop(void);
 
 /* Makes a new communicator known. Returns an MPI error code, and calls no handler. */
 int comm_attach(MPI_Comm handle, struct comm_id id, const char *call);
 
-/* How many collective constructors have been called on it before this one. */
+/* Counts a call of a collective constructor on the communicator, and returns the earlier count. */
 uint64_t comm_count_child(struct comm *comm);
 
-/* Makes the duplicate that this thread creates before comm_end_dup known, also when the
- * constructor does not block and its handle cannot be used yet. With NULL it stays unknown. Calls
- * no handler. */
+/* Call these around a constructor that duplicates a communicator. The duplicate that this thread
+ * creates in between becomes known, even if the constructor is nonblocking and its handle cannot be
+ * used yet. With a NULL `id` the duplicate stays unknown. Calls no error handler. */
 int comm_begin_dup(const struct comm_id *id, const char *call);
 void comm_end_dup(void);
 

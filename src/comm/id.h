@@ -11,6 +11,7 @@
 #include "base/util.h"
 #include "comm/comm.h"
 
+/* COMM_ROOT_AGREED is the parent of the ids that partix_comm_agree gives out. */
 enum comm_root { COMM_ROOT_WORLD = 1, COMM_ROOT_SELF, COMM_ROOT_AGREED };
 
 static inline struct comm_id comm_id_root(enum comm_root root)
@@ -18,7 +19,7 @@ static inline struct comm_id comm_id_root(enum comm_root root)
     return (struct comm_id){{root, 0}};
 }
 
-/* A Feistel network keyed by the number. */
+/* Derives a child's id with a Feistel network keyed by `number`. */
 static inline struct comm_id comm_id_child(struct comm_id id, uint64_t number)
 {
     for (unsigned round = 1; round <= 6; round++) {

@@ -6,11 +6,11 @@
 
 FAST_THREAD_LOCAL struct mpi_progress_pace mpi_progress_pace;
 
-/* Callers may overlap at a thread level at which MPI calls may not. */
+/* Threads may call partix concurrently at a thread level that forbids concurrent MPI calls. */
 static struct lock testing;
 
-/* A test of this request runs the library's whole progress engine. A probe would not: on UCX, Open
- * MPI's advances nonblocking collectives only on one call in 100. */
+/* Testing this request runs the MPI library's whole progress engine. A probe would not: on UCX,
+ * Open MPI's probe advances nonblocking collectives on only one call in 100. */
 static MPI_Request endless = MPI_REQUEST_NULL;
 
 /* About 10 microseconds. */

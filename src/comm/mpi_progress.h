@@ -2,8 +2,8 @@
 /*
  * Lets the MPI library progress its own operations while the program tests or awaits one of ours.
  *
- * Entering the library costs many times as much as one of our polls, so a tight loop does it only
- * now and then. A program that does other work between its calls gets it in each.
+ * Entering the library costs many times as much as one of our polls, so a tight loop enters it only
+ * now and then. A program that does other work between its calls enters it on every call.
  */
 #ifndef PARTIX_COMM_MPI_PROGRESS_H
 #define PARTIX_COMM_MPI_PROGRESS_H
@@ -16,6 +16,7 @@
 
 enum { POLLS_PER_MPI_PROGRESS = 256 };
 
+/* Decides when a thread next enters the MPI library. */
 struct mpi_progress_pace {
     unsigned polls;
     uint64_t due; /* in ticks */
@@ -37,16 +38,18 @@ static inline uint64_t mpi_progress_ticks(void)
 #endif
 }
 
+/* Enters the MPI library once, unless another thread is doing so here, and restarts the pace. */
 void mpi_progress_now(void);
 
-/* For each poll of a blocking call. */
+/* Call this on each poll of a blocking call. */
 static inline void mpi_progress_spinning(void)
 {
     if (UNLIKELY(++mpi_progress_pace.polls % POLLS_PER_MPI_PROGRESS == 0))
         mpi_progress_now();
 }
 
-/* For a call that polls once and returns. Only a clock can tell that a tight loop has ended. */
+/* Call this from a call that polls once and returns, such as Test. It reads the clock, because a
+ * count of polls cannot show that the program did other work in between. */
 static inline void mpi_progress_visiting(void)
 {
     if (UNLIKELY(mpi_progress_ticks() >= mpi_progress_pace.due))
@@ -59,7 +62,7 @@ static inline void mpi_progress_visiting(void)
 bool endless_request_open(MPI_Request *request);
 void endless_request_close(MPI_Request *request);
 
-/* Frees what these hold in the MPI library, when partix stops. */
+/* Frees the request that mpi_progress_now tests. Called when partix stops. */
 void mpi_progress_close(void);
 
 #endif

@@ -6,7 +6,8 @@
 #include "comm/comm.h"
 #include "comm/id.h"
 
-/* The ticket of a process whose parent is unknown. It beats all others. */
+/* The proposal of a process whose parent communicator is unknown. It is higher than any other, and
+ * leaves the child unknown on all members. */
 #define VETO INT64_MAX
 
 bool partix_comm_is_known(MPI_Comm handle)
@@ -53,10 +54,10 @@ int partix_comm_end_dup(int begun, int code)
     return code != MPI_SUCCESS ? code : begun;
 }
 
-/* A number that no other call in the job gets. */
-static int64_t draw_ticket(MPI_Comm parent)
+/* This process's proposal for the child's number. No other call in the job gets the same one. */
+static int64_t propose_number(MPI_Comm parent)
 {
-    static _Atomic int64_t drawn;
+    static _Atomic int64_t proposed;
 
     if (parent != MPI_COMM_NULL && !partix_comm_is_known(parent))
         return VETO;
@@ -65,25 +66,27 @@ static int64_t draw_ticket(MPI_Comm parent)
     int size = 0;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
-    return atomic_fetch_add_explicit(&drawn, 1, memory_order_relaxed) * size + rank;
+    return atomic_fetch_add_explicit(&proposed, 1, memory_order_relaxed) * size + rank;
 }
 
-/* The user has not seen the communicator yet, so these reductions can meet none of theirs. */
-static int highest_ticket(MPI_Comm handle, int64_t *ticket)
+/* Reduces the members' proposals to the highest. The program does not have the communicator yet, so
+ * these reductions cannot match any of its own. */
+static int highest_proposal(MPI_Comm handle, int64_t *proposal)
 {
     /* On an intercommunicator each group gets the other's result, so it takes two passes. */
     int inter = 0;
     int code = PMPI_Comm_test_inter(handle, &inter);
     for (int pass = 0; pass < (inter ? 2 : 1) && code == MPI_SUCCESS; pass++) {
         int64_t highest = 0;
-        code = PMPI_Allreduce(ticket, &highest, 1, MPI_INT64_T, MPI_MAX, handle);
-        if (highest > *ticket)
-            *ticket = highest;
+        code = PMPI_Allreduce(proposal, &highest, 1, MPI_INT64_T, MPI_MAX, handle);
+        if (highest > *proposal)
+            *proposal = highest;
     }
     return code;
 }
 
-/* A part of a known communicator needs no search, which on Open MPI takes members times ranks. */
+/* A subset of a known communicator needs no search, whose time on Open MPI grows with the number of
+ * members times the number of ranks. */
 static bool within_world(MPI_Comm parent, MPI_Comm child)
 {
     int inter = 0;
@@ -98,11 +101,11 @@ int partix_comm_agree(int code, MPI_Comm parent, const MPI_Comm *child, const ch
     if (code != MPI_SUCCESS || *child == MPI_COMM_NULL || !within_world(parent, *child))
         return code;
 
-    int64_t ticket = draw_ticket(parent);
-    code = highest_ticket(*child, &ticket);
-    if (code != MPI_SUCCESS || ticket == VETO)
+    int64_t proposal = propose_number(parent);
+    code = highest_proposal(*child, &proposal);
+    if (code != MPI_SUCCESS || proposal == VETO)
         return code;
-    struct comm_id id = comm_id_child(comm_id_root(COMM_ROOT_AGREED), (uint64_t)ticket);
+    struct comm_id id = comm_id_child(comm_id_root(COMM_ROOT_AGREED), (uint64_t)proposal);
     return raise_if_failed(parent == MPI_COMM_NULL ? *child : parent,
                            comm_attach(*child, id, call));
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A rank that runs without partix sends no sign of that, so only a timer can notice it. */
+/* Creates partix's private communicator, under a timeout. A rank that runs without partix never
+ * joins and sends no sign of that, so only a timer thread can notice it. */
 #include "comm/world.h"
 
 #include "base/mpi_library.h"
@@ -17,15 +18,16 @@
 enum { GROUP_TAG = 28792, MOST_RANKS_COUNTED = 3000, STAGGERED_RANKS = 10, TICKS_APART = 5 };
 #define TICK_NS 100000000
 
-/* The MPI library spins in the call. With more ranks than cores, each wake-up of the timer lets the
- * scheduler run another rank, which makes the call three times as fast. */
+/* The timer's first ticks are short. The MPI library spins in MPI_Comm_create_group, and with more
+ * ranks than cores each wake-up of the timer lets the scheduler run another rank. That makes the
+ * call three times as fast. */
 enum { SHORT_TICKS = 2000, SHORT_TICK_NS = 100000 };
 
 static sem_t joined;
 static uint64_t ticks_allowed;
 static int own_rank;
 
-/* Counts ticks, because the clock would also count a time in which the job was suspended. */
+/* The timer thread. It counts ticks, since a clock would also run while the job is suspended. */
 static void *await_others(void *unused)
 {
     (void)unused;
@@ -51,8 +53,8 @@ int world_open(uint64_t timeout_ns, MPI_Comm *world)
     int ranks;
     PMPI_Comm_rank(MPI_COMM_WORLD, &own_rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    /* A large job gets longer. Low ranks give up one after the other, so that one line is printed.
-     */
+    /* A large job gets more time. The lowest ranks time out one after the other, so that only one
+     * prints the message. */
     ticks_allowed = timeout_ns / TICK_NS + min_u64((uint64_t)ranks, MOST_RANKS_COUNTED) +
                     TICKS_APART * min_u64((uint64_t)own_rank, STAGGERED_RANKS);
     cpu_set_t cpus;

@@ -6,9 +6,9 @@
 #include <mpi.h>
 #include <stdint.h>
 
-/* All ranks call this, but it never matches a collective call of the program. If another rank has
- * not called it after about `timeout_ns`, it ends the job. 0 means no limit. Returns an MPI code.
- */
+/* All ranks call this, but it never matches a collective call of the program. Ends the job if
+ * another rank has not called it after about `timeout_ns`, where 0 means no limit. Returns an MPI
+ * error code. */
 int world_open(uint64_t timeout_ns, MPI_Comm *world);
 
 #endif

@@ -6,22 +6,23 @@
 #include "datatype/buffer_runs.h"
 
 enum {
-    /* Copies of a short body go a batch at a time, piece by piece, to get loops of one length. */
+    /* Copies of a body of up to SHORT_BODY bytes are moved BATCH at a time, piece by piece, so that
+     * each inner loop has runs of one length. */
     SHORT_BODY = 256,
     BATCH = 32,
-    /* Below this, finding a span in two layouts costs more than copying its bytes twice. */
+    /* Below this many bytes, locating a span in two layouts costs more than copying it twice. */
     SHORT_STEP = 256,
-    BOUNCE = 4096,
-    ACROSS_BOUNCE = 16384,
+    BOUNCE = 4096,         /* bytes of the stack buffer in copy_between_layouts */
+    ACROSS_BOUNCE = 16384, /* and of that in buffer_pack_across */
 };
 
-/* A copy between a layout and packed bytes. */
+/* A copy between a layout and packed bytes. See partix/detail/layout.h for nodes and bodies. */
 struct walk {
     const struct partix_layout *layout;
     bool packs;
 };
 
-/* In integers, because with MPI_BOTTOM the base is null and the offset is an address. */
+/* Adds as integers, because with MPI_BOTTOM the base is null and the offset is an address. */
 static char *address(struct partix_buffer buffer, int64_t offset)
 {
     return (char *)((uintptr_t)buffer.base + (uintptr_t)offset);
@@ -56,7 +57,7 @@ static void walk_runs(struct walk walk, struct runs memory, struct runs packed, 
 static void walk_copies(struct walk walk, const struct partix_node *node, char *memory,
                         char *packed, uint64_t first, uint64_t count);
 
-/* Whole pieces of the body whose first run is at `memory`. Returns the end of the packed bytes. */
+/* Moves whole pieces of the body whose first run is at `memory`. Returns the new `packed`. */
 static char *walk_pieces(struct walk walk, const struct partix_node *piece,
                          const struct partix_node *end, char *memory, char *packed)
 {
@@ -71,7 +72,7 @@ static char *walk_pieces(struct walk walk, const struct partix_node *piece,
     return packed;
 }
 
-/* Whole copies of a short body, the first at `memory`, for a node with no table. */
+/* Moves whole copies of a short body, the first at `memory`, for a node with no table. */
 static void walk_batch(struct walk walk, const struct partix_node *node, char *memory, char *packed,
                        uint64_t count)
 {
@@ -93,7 +94,7 @@ static void walk_batch(struct walk walk, const struct partix_node *node, char *m
     }
 }
 
-/* Whole copies [first, first + count) of the node whose first run is at `memory`. */
+/* Moves whole copies [first, first + count) of the node whose first run is at `memory`. */
 static void walk_copies(struct walk walk, const struct partix_node *node, char *memory,
                         char *packed, uint64_t first, uint64_t count)
 {
@@ -122,7 +123,7 @@ static void walk_copies(struct walk walk, const struct partix_node *node, char *
 static void walk_node(struct walk walk, const struct partix_node *node, char *memory, char *packed,
                       uint64_t position, uint64_t bytes);
 
-/* Part of one copy of a node's body, whose first run is at `memory`. */
+/* Moves part of one copy of a node's body, whose first run is at `memory`. */
 static void walk_body(struct walk walk, const struct partix_node *node, char *memory, char *packed,
                       uint64_t position, uint64_t bytes)
 {
@@ -141,7 +142,7 @@ static void walk_body(struct walk walk, const struct partix_node *node, char *me
     }
 }
 
-/* Any range of the node whose first run is at `memory`. */
+/* Moves any range of the node whose first run is at `memory`. */
 static void walk_node(struct walk walk, const struct partix_node *node, char *memory, char *packed,
                       uint64_t position, uint64_t bytes)
 {
@@ -184,8 +185,8 @@ void buffer_unpack(struct partix_buffer to, const void *packed, uint64_t positio
     walk_buffer(to, false, (char *)packed, position, bytes);
 }
 
-/* Each run that is written there waits for the other core to give up its lines. Packing in this
- * core's cache and making one long move pays that wait once. */
+/* Each run written straight to `packed` would wait for the other core to give up its cache lines.
+ * Packing into a local buffer and making one long copy pays that wait once. */
 void buffer_pack_across(void *packed, struct partix_buffer from, uint64_t position, uint64_t bytes)
 {
     _Alignas(CACHE_LINE) char bounce[ACROSS_BOUNCE];
@@ -196,7 +197,7 @@ void buffer_pack_across(void *packed, struct partix_buffer from, uint64_t positi
     }
 }
 
-/* Sees a span as runs of `length`, which is at most its own. */
+/* Recasts a span as runs of `length`, which is at most the span's own run length. */
 static struct partix_span cut_span(struct partix_span span, uint64_t length)
 {
     if (span.length == length)
@@ -225,7 +226,8 @@ __attribute__((noinline)) static void copy_between_layouts(struct partix_buffer 
                                                            struct partix_buffer from,
                                                            uint64_t position, uint64_t bytes)
 {
-    /* One short step proves nothing: it may be the rest of a run, with a long loop behind it. */
+    /* Switch to the bounce buffer only after two short steps. A single one may be just the rest of
+     * a run, with a long regular stretch after it. */
     int short_steps = 0;
     while (bytes) {
         uint64_t step;

@@ -9,7 +9,7 @@
 void buffer_copy(struct partix_buffer to, struct partix_buffer from, uint64_t position,
                  uint64_t bytes);
 
-/* The same range to or from `packed`, which holds just those bytes. */
+/* Copy the same range to or from `packed`, which holds just those bytes. */
 void buffer_pack(void *packed, struct partix_buffer from, uint64_t position, uint64_t bytes);
 void buffer_unpack(struct partix_buffer to, const void *packed, uint64_t position, uint64_t bytes);
 

@@ -9,7 +9,7 @@
 
 #define RUNS_SPECIALISED static inline __attribute__((always_inline))
 
-/* Runs of up to RUNS_SHORT bytes, at least RUNS_FAR apart, are fetched RUNS_AHEAD runs early. */
+/* Runs of up to RUNS_SHORT bytes, at least RUNS_FAR apart, are prefetched RUNS_AHEAD runs early. */
 enum {
     RUNS_SHORT = 64,
     RUNS_FAR = 512,
@@ -81,8 +81,8 @@ RUNS_SPECIALISED void runs_step(struct runs *to, struct runs *from, uint64_t len
 RUNS_SPECIALISED void runs_strided(struct runs to, struct runs from, uint64_t count,
                                    uint64_t length)
 {
-    /* The CPU's own prefetchers stop at each page. Ours stay inside the range, because another
-     * thread may be writing what lies beyond. */
+    /* Hardware prefetchers stop at page boundaries, so prefetch in software. Stay inside the range,
+     * because another thread may be writing what lies beyond. */
     if (length <= RUNS_SHORT && count > RUNS_AHEAD) {
         struct runs ahead = llabs(from.stride) > llabs(to.stride) ? from : to;
         if (llabs(ahead.stride) >= RUNS_FAR) {

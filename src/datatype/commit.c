@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "datatype/commit.h"
 
-static MPI_Comm alone = MPI_COMM_NULL;
+static MPI_Comm alone = MPI_COMM_NULL; /* a private copy of MPI_COMM_SELF that returns errors */
 
 void datatype_check_open(void)
 {

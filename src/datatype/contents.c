@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* The lengths of MPI's argument lists, and the lists. */
+/* What MPI_Type_get_envelope reports, and the argument lists from MPI_Type_get_contents. */
 struct envelope {
     int combiner;
     MPI_Count int_count, address_count, large_count, type_count;
@@ -82,7 +82,7 @@ static void merge_numbers(const struct envelope *envelope, int64_t *numbers)
         numbers[envelope->int_count + envelope->large_count + i] = envelope->addresses[i];
 }
 
-/* Never of size 0, so that null means failure. */
+/* Allocates one element extra, so that NULL always means failure. */
 static void *new_list(MPI_Count count, size_t size)
 {
     return calloc((size_t)count + 1, size);

@@ -12,8 +12,8 @@
 
 struct contents {
     int combiner;
-    /* The numbers among the arguments, in the order of the constructor's signature. Its int and
-     * large-count forms give the same list. */
+    /* The constructor's numeric arguments, in the order of its signature. The int and large-count
+     * forms of a constructor give the same list. */
     int64_t *numbers;
     MPI_Datatype *types;
     MPI_Count type_count;

@@ -17,7 +17,7 @@ static struct shape array_of(struct shape_store *store, struct element element, 
     return shape_repeat(store, element.shape, count, element.extent);
 }
 
-/* `count` neighbours, the first of them at `offset`. */
+/* `count` consecutive elements, the first of them at `offset`. */
 static struct shape block_at(struct shape_store *store, struct element element, int64_t count,
                              int64_t offset)
 {
@@ -51,7 +51,7 @@ static struct shape flatten_basic(struct shape_store *store, MPI_Datatype type)
     return shape_run(size_of(type));
 }
 
-/* The numbers: count, block length, stride in units. */
+/* `numbers` holds the count, the block length, and the stride in multiples of `unit` bytes. */
 static struct shape flatten_vector(struct shape_store *store, struct element element,
                                    const int64_t *numbers, int64_t unit)
 {
@@ -67,14 +67,14 @@ static struct shape equal_blocks(struct shape_store *store, struct shape block, 
     return shape_scatter(store, block, count, places);
 }
 
-/* The numbers: count, block length, each block's place in units. */
+/* `numbers` holds the count, the block length, and each displacement in `unit`s. */
 static struct shape flatten_indexed_block(struct shape_store *store, struct element element,
                                           int64_t *numbers, int64_t unit)
 {
     return equal_blocks(store, array_of(store, element, numbers[1]), numbers[0], numbers + 2, unit);
 }
 
-/* The numbers: count, each block's length, each block's place in units. */
+/* `numbers` holds the count, each block's length, and each displacement in `unit`s. */
 static struct shape flatten_indexed(struct shape_store *store, struct element element,
                                     int64_t *numbers, int64_t unit)
 {
@@ -93,7 +93,7 @@ static struct shape flatten_indexed(struct shape_store *store, struct element el
     return shape_join(store, &list);
 }
 
-/* The numbers: count, each block's length, each block's offset. */
+/* `contents->numbers` holds the count, each block's length, and each displacement in bytes. */
 static struct shape flatten_struct(struct shape_store *store, const struct contents *contents)
 {
     const int64_t count = contents->numbers[0];
@@ -113,13 +113,13 @@ static struct shape flatten_struct(struct shape_store *store, const struct conte
     return shape_join(store, &list);
 }
 
-/* The dimension with the given rank in speed, 0 being the one that varies fastest. */
+/* The index of the dimension that varies `speed_rank`-th fastest, counting from 0. */
 static int64_t dimension_at(int64_t speed_rank, int64_t dimensions, int64_t order)
 {
     return order == MPI_ORDER_FORTRAN ? speed_rank : dimensions - 1 - speed_rank;
 }
 
-/* The numbers: dimensions, then sizes, subsizes and starts for each, then the order. */
+/* `numbers` holds the dimension count, then the sizes, subsizes and starts, then the order. */
 static struct shape flatten_subarray(struct shape_store *store, struct element element,
                                      const int64_t *numbers)
 {
@@ -134,8 +134,8 @@ static struct shape flatten_subarray(struct shape_store *store, struct element e
     return element.shape;
 }
 
-/* Every distribution deals out blocks to the processes in turn. This is the length of a block. */
-static int64_t dealt_block(int64_t distribution, int64_t argument, int64_t size, int64_t processes)
+/* Every darray distribution is a case of block-cyclic. Returns the length of its blocks. */
+static int64_t darray_block(int64_t distribution, int64_t argument, int64_t size, int64_t processes)
 {
     if (distribution == MPI_DISTRIBUTE_NONE)
         return size;
@@ -145,8 +145,8 @@ static int64_t dealt_block(int64_t distribution, int64_t argument, int64_t size,
 }
 
 /* One process's share of a dimension: whole blocks, and perhaps a short one at the end. */
-static struct shape dealt_share(struct shape_store *store, struct element element, int64_t size,
-                                int64_t block, int64_t process, int64_t processes)
+static struct shape darray_share(struct shape_store *store, struct element element, int64_t size,
+                                 int64_t block, int64_t process, int64_t processes)
 {
     struct shape_list list = {0};
     int64_t first = shape_multiply(store, process, block);
@@ -174,8 +174,8 @@ static int64_t grid_coordinate(int64_t rank, const int64_t *grid, int64_t dimens
     return rank % grid[d];
 }
 
-/* The numbers: processes, rank, dimensions, then size, distribution, its argument and processes
- * for each, then the order. */
+/* `numbers` holds the process count, the rank and the dimension count, then the arrays of sizes,
+ * distributions, distribution arguments and process grid sizes, then the order. */
 static struct shape flatten_darray(struct shape_store *store, struct element element,
                                    const int64_t *numbers)
 {
@@ -184,9 +184,9 @@ static struct shape flatten_darray(struct shape_store *store, struct element ele
     const int64_t *grid = arguments + dimensions;
     for (int64_t i = 0; i < dimensions; i++) {
         int64_t d = dimension_at(i, dimensions, grid[dimensions]);
-        int64_t block = dealt_block(distributions[d], arguments[d], sizes[d], grid[d]);
+        int64_t block = darray_block(distributions[d], arguments[d], sizes[d], grid[d]);
         int64_t process = grid_coordinate(rank, grid, dimensions, d);
-        element.shape = dealt_share(store, element, sizes[d], block, process, grid[d]);
+        element.shape = darray_share(store, element, sizes[d], block, process, grid[d]);
         element.extent = shape_multiply(store, element.extent, sizes[d]);
     }
     return element.shape;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Flattens MPI datatypes. */
+/* Flattens an MPI datatype into a layout, which can be read without calling MPI. */
 #ifndef PARTIX_DATATYPE_DATATYPE_H
 #define PARTIX_DATATYPE_DATATYPE_H
 

@@ -79,7 +79,7 @@ static unsigned hash(const void *data, size_t words)
     return (unsigned)(sum >> 56) % SHAPE_RECENT;
 }
 
-/* Where the block holds these words, which are added unless it is known to have them already. */
+/* Stores `words` words in the block, or reuses a recent equal copy. Returns their index. */
 static uint32_t keep(struct shape_store *store, const void *data, size_t words)
 {
     size_t bytes = words * PARTIX_LAYOUT_WORD;
@@ -159,6 +159,7 @@ struct shape shape_repeat(struct shape_store *store, struct shape shape, int64_t
     return shape;
 }
 
+/* How many offsets lie exactly `step` after the one before. */
 static int64_t count_steps(struct shape_store *store, const int64_t *offsets, int64_t count,
                            int64_t step)
 {
@@ -280,7 +281,8 @@ struct shape shape_join(struct shape_store *store, struct shape_list *list)
 
 struct partix_layout *shape_finish(struct shape_store *store, struct shape root)
 {
-    /* Walkers add up distances between runs, so the longest one must fit too. */
+    /* Code that walks a layout adds up distances between runs, so check the longest for
+     * overflow. */
     subtract(store, root.high, root.low);
     size_t footprint = (store->used ? store->used : HEAD_WORDS) * PARTIX_LAYOUT_WORD;
     struct partix_layout *layout = store->fault ? NULL : realloc(store->words, footprint);

@@ -10,24 +10,24 @@
 struct shape {
     struct partix_node node;
     uint64_t runs;
-    int64_t low, high;
-    uint64_t bits; /* the union of the runs' lengths and of their distances from the first */
+    int64_t low, high; /* every offset lies in [low, high) */
+    uint64_t bits; /* bitwise OR of the runs' lengths and distances from the first; gives `grain` */
 };
 
 enum shape_fault { SHAPE_SOUND, SHAPE_OVERFLOW, SHAPE_NO_MEMORY, SHAPE_BAD_TYPE };
 
 enum { SHAPE_RECENT = 32 };
 
-/* The growing block. It starts as all zero. The first fault sticks, and makes later results
- * meaningless but harmless, so that only the end result needs a check. */
+/* The block of memory that becomes the layout. Initialise it to zero. The first fault is kept, and
+ * makes later results meaningless but harmless, so only the end result needs a check. */
 struct shape_store {
     int64_t *words;
     size_t used, capacity;
-    uint32_t recent[SHAPE_RECENT]; /* by hash of the contents, so that equal bodies are shared */
+    uint32_t recent[SHAPE_RECENT]; /* places in `words` by hash, to share equal bodies */
     enum shape_fault fault;
 };
 
-/* Shapes that follow each other in the packed message. It starts as all zero. */
+/* Shapes that follow each other in the packed message. Initialise it to zero. */
 struct shape_list {
     struct shape whole;
     struct partix_node *pieces;
@@ -37,7 +37,7 @@ struct shape_list {
 /* Records a fault and returns the empty shape. */
 struct shape shape_fail(struct shape_store *store, enum shape_fault fault);
 
-/* a * b, or a fault. */
+/* Returns a * b, and records a fault if that overflows. */
 int64_t shape_multiply(struct shape_store *store, int64_t a, int64_t b);
 
 /* One run at offset 0. */
@@ -55,10 +55,11 @@ struct shape shape_scatter(struct shape_store *store, struct shape shape, int64_
 
 void shape_append(struct shape_store *store, struct shape_list *list, struct shape shape);
 
-/* The list as one shape. Releases the list. */
+/* Returns the list as one shape, and frees the list. */
 struct shape shape_join(struct shape_store *store, struct shape_list *list);
 
-/* The layout of `root`, for free(), or null after a fault. Either way, releases the block. */
+/* Returns the layout of `root`, which the caller frees with free(), or NULL after a fault. Either
+ * way the store cannot be used again. */
 struct partix_layout *shape_finish(struct shape_store *store, struct shape root);
 
 #endif

@@ -7,7 +7,7 @@
 #include "transport/transport.h"
 
 #define ASKED_FOR "asked for by PARTIX_ROUTE or partix_route"
-#define WHAT_IS_LEFT "the best that is left"
+#define BEST_REMAINING "the best that is left"
 
 const struct route *route_of_kind(enum route_kind kind)
 {
@@ -29,8 +29,8 @@ static const struct candidate candidates[] = {
     {ROUTE_MAPPED, true, "each side can address the other's buffer"},
     {ROUTE_SINGLE_COPY, true, "a large message, and the peer has over 8 MiB of staging"},
     {ROUTE_STAGED, true, "one host, and the message fits in staging"},
-    {ROUTE_MAPPED, false, WHAT_IS_LEFT},
-    {ROUTE_SINGLE_COPY, false, WHAT_IS_LEFT},
+    {ROUTE_MAPPED, false, BEST_REMAINING},
+    {ROUTE_SINGLE_COPY, false, BEST_REMAINING},
 };
 
 struct offer route_offer(const struct link *link, enum route_kind preferred)
@@ -52,6 +52,7 @@ struct offer route_offer(const struct link *link, enum route_kind preferred)
     return offer;
 }
 
+/* Takes the peer's partition count from its offer, and derives the link's span and units. */
 static void learn_peer(struct link *link, const struct offer *theirs, bool could_share)
 {
     *(link->sends ? &link->receive_partitions : &link->send_partitions) = theirs->partitions;
@@ -74,12 +75,12 @@ static void release_proposed(struct link *link)
 struct search {
     struct offer ours;
     const struct offer *theirs;
-    const struct partix_layout *layout; /* theirs */
+    const struct partix_layout *layout; /* of the send buffer */
     struct plan plan;
     struct reasons *reasons;
 };
 
-/* Sets the route up if it takes the pair, and returns whether it does. */
+/* Sets the route up if it can serve the pair, and returns whether it can. */
 static bool try_route(struct link *link, struct search *search, struct candidate candidate)
 {
     const struct route *route = route_of_kind(candidate.kind);
@@ -119,7 +120,7 @@ struct plan route_propose(struct link *link, enum route_kind preferred, const st
                   (struct candidate){
                       ROUTE_NETWORK, false,
                       could_share
-                          ? WHAT_IS_LEFT
+                          ? BEST_REMAINING
                           : "another host or namespace, or UCX's settings allow no shared memory"});
     return search.plan;
 }
@@ -149,7 +150,8 @@ void route_engage(struct link *link, enum route_kind kind)
 void route_release(struct link *link)
 {
     transport.peers[link->peer].linked -= link->route != NULL;
-    /* Packets from a sender that has fallen back can arrive before the receiver knows of that. */
+    /* A sender that has fallen back to the network may send packets before the receiver learns of
+     * the fallback, so a link on any route may hold some. */
     if (link->proposed != &network_route)
         network_route.release(link);
     release_proposed(link);

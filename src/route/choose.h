@@ -5,25 +5,27 @@
 
 #include "route/link.h"
 
-/* What led to it, in words. */
+/* Why a route was chosen, as text for the route report. */
 struct reasons {
     const char *chosen;
-    const char *refused[ROUTE_NETWORK + 1]; /* for each route that was wished for or ranks higher */
+    const char *refused[ROUTE_NETWORK + 1]; /* for the preferred route and any that rank higher */
 };
 
 const struct route *route_of_kind(enum route_kind kind);
 
+/* Describes this side's buffer for the handshake. */
 struct offer route_offer(const struct link *link, enum route_kind preferred);
 
-/* The receiver picks a route for a sender of the same size, and prepares its own side. */
+/* The receiver picks a route and sets up its own side. Both messages must have the same size.
+ * `theirs` and `layout` describe the send buffer. */
 struct plan route_propose(struct link *link, enum route_kind preferred, const struct offer *theirs,
                           const struct partix_layout *layout, struct reasons *reasons);
 
-/* The sender prepares its side. Returns the plan's route, or the network if it cannot. */
+/* The sender sets up its side. Returns the plan's route, or ROUTE_NETWORK if that set-up fails. */
 enum route_kind route_accept(struct link *link, const struct plan *plan, const struct offer *theirs,
                              const struct partix_layout *layout);
 
-/* Puts the agreed route to use, in round 1. */
+/* Switches the link to the agreed route, and begins the round if the request has been started. */
 void route_engage(struct link *link, enum route_kind kind);
 
 void route_release(struct link *link);

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
+ * The single-copy and mapped routes. "Kernel" in this file means the operating system's.
+ *
  * The sender logs its partitions in the order in which they are marked. Laid end to end in that
- * order, round after round, their bytes form one sequence, from which either side claims the next
- * piece. So two waiting ranks copy on two cores, and a rank that waits alone does it all.
+ * order, round after round, their bytes form one sequence, whose offsets are log positions. Either
+ * side claims the next piece of the sequence and copies it. So two waiting ranks copy on two cores,
+ * and a rank that waits alone copies everything.
  */
 #include "base/util.h"
 #include "route/copy_setup.h"
@@ -13,29 +16,32 @@
 #include <sys/uio.h>
 
 #define IDLE UINT64_MAX
-#define ABORTED ((uint64_t)1 << 63)
-#define VECTORS 256
-#define DEFER_LEAST (32 * KIB) /* a shorter piece takes about as long as handing the lock over */
+#define ABORTED ((uint64_t)1 << 63) /* a bit of `claimed` that stops all further claims */
+#define VECTORS 256                 /* iovecs in one system call */
+#define DEFER_LEAST (32 * KIB)      /* copying less takes no longer than handing the lock over */
 
 struct channel {
     _Alignas(CACHE_LINE) _Atomic uint64_t receiver_round;
 
-    /* The end of the log, at two levels: Parrived reads the one that moves with every mark. */
+    /* The end of the log, kept twice. Parrived reads `logged`, which moves with every mark. Wait
+     * reads `announced`, which moves once per step, and so disturbs the sender less. */
     _Alignas(CACHE_LINE) _Atomic uint64_t logged;
     _Alignas(CACHE_LINE) _Atomic uint64_t announced;
 
+    /* The claim cursor: all log positions below it have been claimed. */
     _Alignas(CACHE_LINE) _Atomic uint64_t claimed;
     _Atomic uint64_t copying[2]; /* the start of each side's piece in progress, or IDLE */
 
+    /* This round's partitions, in the order of marking. */
     _Alignas(CACHE_LINE) _Atomic uint32_t log[];
 };
 
-/* This thread has a receive to work on, which goes before its sends. When two ranks exchange, each
- * then fills its own buffer, whose lines stay in its cache from round to round. */
+/* Whether this thread has a receive to work on, which takes priority over its sends. When two ranks
+ * exchange data, each then fills its own buffer, whose lines stay in its cache between rounds. */
 static FAST_THREAD_LOCAL bool receiving;
 
-static struct link *deferred;
-static struct link *_Atomic refused;
+static struct link *deferred;        /* see copy_take_deferred */
+static struct link *_Atomic refused; /* see copy_take_refused */
 
 static struct channel *channel_of(const struct link *link)
 {
@@ -44,8 +50,8 @@ static struct channel *channel_of(const struct link *link)
 
 uint64_t copy_plan(struct link *link)
 {
-    /* A system call needs a long piece to pay for itself. With two halves, each core tends to get
-     * the same one in every round. */
+    /* A system call needs a long piece to pay for itself. If the message is cut into two halves,
+     * each core tends to get the same half in every round. */
     uint64_t least = link->copy.mapped ? 8 * KIB : 32 * KIB;
     link->copy.piece = min_u64(512 * KIB, max_u64(least, round_up(link->bytes / 2, 4 * KIB)));
     link->copy.step = max_u64(least, link->copy.piece / 4);
@@ -59,8 +65,8 @@ void copy_clear(const struct link *link)
     channel->copying[0] = channel->copying[1] = IDLE;
 }
 
-/* The first run of message positions that log positions [from, to) stand for. Acquires
- * [log-entry]. */
+/* Finds the first contiguous run of the message that log positions [from, to) of this round stand
+ * for. Returns its length, and sets `*position` to its start. Acquires [log-entry]. */
 static uint64_t next_run(const struct link *link, uint64_t from, uint64_t to, uint64_t *position)
 {
     const _Atomic uint32_t *log = channel_of(link)->log;
@@ -73,6 +79,7 @@ static uint64_t next_run(const struct link *link, uint64_t from, uint64_t to, ui
     return min_u64(length, to - from);
 }
 
+/* The arguments of one process_vm_readv or process_vm_writev. */
 struct batch {
     struct iovec ours[VECTORS], theirs[VECTORS];
     unsigned count;
@@ -141,18 +148,20 @@ static bool move(struct link *link, uint64_t from, uint64_t to)
     return true;
 }
 
-/* After this another thread may free the link. */
+/* Ends a claim. Once this returns, another thread may free the link. */
 static void end_piece(const struct link *link, struct piece piece, bool moved)
 {
     struct channel *channel = channel_of(link);
-    /* A lost piece takes the claim back, and lets nobody claim again. Acquires [claim]. */
+    /* After a failed copy, move the claim cursor back to the round's start and stop all further
+     * claims. Acquires [claim]. */
     if (!moved)
         atomic_exchange(&channel->claimed, ABORTED | (piece.from - piece.from % link->bytes));
     /* Releases [piece]. */
     atomic_store_explicit(&channel->copying[piece.by_sender], IDLE, memory_order_release);
 }
 
-/* Copies the claimed piece, or leaves it to the engine. False if it is lost. */
+/* Copies the claimed piece, or lists it for the engine to forward if the kernel refuses the copy.
+ * Returns false if the copy failed in any other way. */
 static bool finish_piece(struct link *link)
 {
     struct copy *copy = &link->copy;
@@ -230,7 +239,7 @@ static uint64_t deferred_piece(const struct link *link)
 
 /* Claims one piece below the log position `end`, and copies or defers it. Returns where the piece
  * ends, or 0. */
-static uint64_t carry(struct link *link, uint64_t end)
+static uint64_t claim_piece(struct link *link, uint64_t end)
 {
     struct channel *channel = channel_of(link);
     _Atomic uint64_t *copying = &channel->copying[link->sends];
@@ -238,8 +247,9 @@ static uint64_t carry(struct link *link, uint64_t end)
     if (from >= end || deferred_piece(link) != IDLE)
         return 0;
     do {
-        /* Set before the claim, so that whoever sees the claim sees that it is not done. Releases
-         * [piece], this side's earlier ones, and [claim]. Acquires [claim]. */
+        /* `copying` is set before the claim, so a thread that sees the claim also sees that the
+         * piece is unfinished. Releases [piece], for this side's earlier pieces, and [claim].
+         * Acquires [claim]. */
         atomic_store_explicit(copying, from, memory_order_release);
         to = min_u64(from + link->copy.piece, end);
     } while (from < end && !atomic_compare_exchange_strong(&channel->claimed, &from, to));
@@ -265,7 +275,7 @@ static uint64_t copied_so_far(const struct link *link)
     uint64_t claimed = atomic_load_explicit(&channel->claimed, memory_order_acquire) & ~ABORTED;
     uint64_t theirs = atomic_load_explicit(&channel->copying[!link->sends], memory_order_acquire);
     uint64_t ours = deferred_piece(link);
-    /* A claim that was taken back meanwhile shows only in a second look. */
+    /* A failed copy may have moved the cursor back since the first load, so read it again. */
     uint64_t again = atomic_load_explicit(&channel->claimed, memory_order_acquire) & ~ABORTED;
     return min_u64(min_u64(claimed, again), min_u64(theirs, ours));
 }
@@ -298,14 +308,14 @@ static bool prepare(struct link *link)
 }
 
 /* While the receiver computes, the sender copies, so that little is left at the end of the round.
- * It stops as soon as the receiver takes a piece itself. */
+ * The sender stops as soon as the receiver claims a piece itself. */
 static void work_off_backlog(struct link *link)
 {
     struct copy *copy = &link->copy;
     uint64_t end = copy->base + copy->logged;
     while (copy->expected + 2 * copy->step < end && prepare(link)) {
         uint64_t claimed = atomic_load_explicit(&channel_of(link)->claimed, memory_order_relaxed);
-        uint64_t reached = claimed == copy->expected ? carry(link, end) : 0;
+        uint64_t reached = claimed == copy->expected ? claim_piece(link, end) : 0;
         copy->expected = (reached ? reached : claimed) & ~ABORTED;
         if (!reached)
             return;
@@ -327,9 +337,10 @@ static void send_range(struct link *link, struct range partitions)
     }
 }
 
-/* The sender may overwrite the log meanwhile, but only after the whole round has been copied, and
- * then any partition that gets counted has arrived. */
-static void received(struct link *link, uint64_t copied)
+/* Counts the first `copied` log bytes of this round as received. The sender may overwrite the log
+ * meanwhile, but only after the whole round has been copied, when every partition has arrived
+ * anyway. */
+static void count_copied(struct link *link, uint64_t copied)
 {
     struct copy *copy = &link->copy;
     for (uint64_t position, length; copy->logged < copied; copy->logged += length) {
@@ -345,7 +356,7 @@ static bool advance(struct link *link, bool eager)
     if (copy->complete || !prepare(link))
         return copy->complete;
     uint64_t end = copy->base + link->bytes;
-    /* A sender that pauses leaves less than a step unannounced. */
+    /* A sender that pauses leaves up to a step unannounced, so read `logged` after a delay. */
     bool stalled = !link->sends && scan_delay_is_over(&copy->scan_delay);
     if (stalled)
         scan_delay_restart(&copy->scan_delay);
@@ -358,7 +369,7 @@ static bool advance(struct link *link, bool eager)
         return false;
     if (link->sends && receiving)
         receiving = false;
-    else if (carry(link, min_u64(logged, end)))
+    else if (claim_piece(link, min_u64(logged, end)))
         receiving = !link->sends;
     if (logged < end && (link->sends || !eager))
         return false;
@@ -367,7 +378,7 @@ static bool advance(struct link *link, bool eager)
     if (copy->complete && !link->sends)
         receiving = false;
     if (eager && !link->sends && !copy->complete && copied > copy->base)
-        received(link, copied - copy->base);
+        count_copied(link, copied - copy->base);
     return copy->complete;
 }
 

@@ -9,12 +9,12 @@
 #include <string.h>
 #include <sys/uio.h>
 
-/* The refusals below spell these limits out. */
+/* Limits in bytes. The refusal texts below repeat these numbers, so change both together. */
 #define SINGLE_COPY_LEAST (512 * KIB + 1)
 #define MAPPED_LEAST (4 * KIB)
 #define MAPPED_PARTITION_LEAST 256
 #define KERNEL_RUN_LEAST (8 * KIB) /* the kernel pins pages anew for each run */
-#define KERNEL_PARTITION_LEAST KIB /* and partitions that come out of order are runs */
+#define KERNEL_PARTITION_LEAST KIB /* a partition marked out of order is a run of its own */
 
 const char *mapped_refusal(const struct link *link, const struct offer *ours,
                            const struct offer *theirs, bool as_first_choice)
@@ -43,8 +43,9 @@ const char *single_copy_refusal(const struct link *link, const struct offer *our
         return "not over 512 KiB";
     if (link->send_unit < KERNEL_PARTITION_LEAST)
         return "partitions under 1 KiB";
-    /* Staging beats the kernel on data that is new in each round, as an application's is. But small
-     * messages, which have no other way, need it more. */
+    /* The staged route is faster than the kernel's copy when the data is new in each round, as an
+     * application's is. But once staging runs low, leave it to small messages, which have no other
+     * fast route. */
     return transport.peers[link->peer].staging > STAGING_PER_PEER / 4 ? NULL
                                                                       : "staging is plentiful";
 }
@@ -55,8 +56,8 @@ static bool kernel_can_reach(const struct link *link, const void *address)
     int pid = transport.peers[link->peer].pid;
     char byte;
     struct iovec local = {&byte, 1}, remote = {(void *)address, 1};
-    /* The buffer is not ours to write yet, but a filter of system calls refuses an empty one too.
-     */
+    /* The receive buffer must not be written yet, so test with an empty write. A system call filter
+     * refuses that too. */
     return process_vm_readv(pid, &local, 1, &remote, 1, 0) == 1 &&
            (!link->sends || process_vm_writev(pid, &local, 0, &remote, 0, 0) == 0);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Set-up of the mapped and single-copy routes: when they apply, and how each side reaches the
- * other's buffer. These are members of struct route. */
+ * other's buffer. The functions implement members of struct route; see route.h. */
 #ifndef PARTIX_ROUTE_COPY_SETUP_H
 #define PARTIX_ROUTE_COPY_SETUP_H
 

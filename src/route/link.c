@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* An id is a generation above an index into this array. Free entries form a list. */
+/* A link's id holds a generation in its high half, and an index into this array in its low half.
+ * Free entries form a list. */
 static struct entry {
     struct link *link;
     uint32_t generation, next_free;
@@ -39,7 +40,8 @@ void link_unregister(struct link *link)
     uint32_t index = link_index(link->id);
     transport_remove_link(link->peer);
     entries[index].link = NULL;
-    /* A peer may keep an id for good, in a tombstone. So an index that runs out of them retires. */
+    /* A peer's tombstone may hold an id indefinitely, so ids must not repeat. An entry that has
+     * used up its generations is never reused. */
     if (entries[index].generation == UINT32_MAX)
         return;
     entries[index].next_free = first_free;
@@ -91,7 +93,8 @@ void link_fail(struct link *link, uint64_t last_good, bool here, int error_class
         atomic_store_explicit(&link->last_good, last_good, memory_order_release);
         return;
     }
-    /* A later cause keeps the first one's text, but may reach further back. Acquires [failure]. */
+    /* A later failure keeps the first one's text, but may lower `last_good`. The loop also waits
+     * for the first failure to be stored. Acquires [failure]. */
     uint64_t known = UINT64_MAX;
     while (known > last_good) {
         known = atomic_load(&link->last_good);

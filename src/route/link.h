@@ -17,7 +17,7 @@
 
 enum { CAUSE_SIZE = 200 };
 
-/* The most that a rank sets aside for one peer's messages, outside the users' buffers. */
+/* The most bytes that a rank sets aside for one peer's messages, outside the user's buffers. */
 #define STAGING_PER_PEER (32 * MIB)
 
 struct failure {
@@ -28,16 +28,17 @@ struct failure {
 struct link {
     const struct route *route; /* NULL until both sides have agreed on one */
     struct partix_buffer buffer;
-    uint64_t round;
+    uint64_t round;      /* counts from 1; 0 before the first start */
     struct track *track; /* NULL unless the request is traced */
     bool sends;
     int send_partitions, receive_partitions;
 
     /* Routes count in `span`, which is the size in bytes unless that is 0. An empty message gets a
-     * span that both partition counts divide, so that its partitions still overlap and arrive. */
+     * span that both partition counts divide, so that its partitions still overlap and arrive. The
+     * units are the span of one send partition and of one receive partition. */
     uint64_t bytes, span, send_unit, receive_unit;
 
-    /* Rounds after `last_good` fail. It is set after `failure` is written. */
+    /* Rounds after `last_good` fail; UINT64_MAX means no failure. Stored after `failure`. */
     _Atomic uint64_t last_good;
 
     union {
@@ -46,34 +47,34 @@ struct link {
     };
     struct network network;
 
-    int peer;
-    uint64_t id, peer_id; /* what messages call the two sides */
+    int peer;             /* rank in MPI_COMM_WORLD */
+    uint64_t id, peer_id; /* identify the two sides in messages; see link_register */
 
     const struct route *proposed; /* the route whose set-up this side holds, or NULL */
 
     /* See channel.h. */
     char *channel;
     struct shm_place channel_place;
-    uint64_t charge;   /* against the peer's staging budget */
-    bool reaches_peer; /* `copy` is the member in use */
+    uint64_t charge;   /* bytes taken from the peer's staging budget */
+    bool reaches_peer; /* `copy` is the union's member in use */
 
-    bool defers_copies; /* it is used under the engine's lock; see copy_take_deferred */
-    uint64_t pieces;    /* that this side has copied on the copy routes */
-    uint64_t *received; /* receive: per partition, how much of the span has come in all rounds */
+    bool defers_copies; /* the link is driven under the engine's lock; see copy_take_deferred */
+    uint64_t pieces;    /* how many this side has claimed on the copy routes */
+    uint64_t *received; /* receive: per partition, the span received, summed over all rounds */
 
-    atomic_flag failing;
-    bool failed_here; /* the peer does not know of the failure unless it is told */
+    atomic_flag failing; /* set by the first link_fail, which alone writes `failure` */
+    bool failed_here;    /* the failure arose on this side, so the peer has to be told */
     struct failure failure;
 };
 
-/* Gives the link an id, by which link_find finds it until link_unregister. These three need the
- * engine's lock. An id is not used twice. */
+/* link_register gives the link an id, by which link_find finds it until link_unregister. An id is
+ * never reused. All three need the engine's lock. */
 bool link_register(struct link *link);
 void link_unregister(struct link *link);
 struct link *link_find(uint64_t id);
 
-/* For a walk that drops the lock on its way: a link keeps its index, which is below the capacity.
- */
+/* For iterating over the links while dropping the lock in between. A link keeps its index, which is
+ * below the capacity. link_at returns NULL for an unused index. */
 uint32_t link_capacity(void);
 struct link *link_at(uint32_t index);
 
@@ -85,10 +86,12 @@ static inline uint32_t link_index(uint64_t id)
 /* Calls `visit` on each registered link, which may unregister it. */
 void link_each(void (*visit)(struct link *link, void *context), void *context);
 
-/* Frees the register, which is empty. */
+/* Frees the table of registered links, which must be empty. */
 void link_close_register(void);
 
-/* Fails the rounds after `last_good`, unless the link has failed before. Any thread may call it. */
+/* Fails the rounds after `last_good`. `here` says that the failure arose on this side. If the link
+ * has failed before, the first cause stays, and `last_good` can only go down. Any thread may call
+ * this. */
 __attribute__((cold, format(printf, 5, 6))) void link_fail(struct link *link, uint64_t last_good,
                                                            bool here, int error_class,
                                                            const char *format, ...);
@@ -105,7 +108,7 @@ static inline bool link_failed(const struct link *link)
     return last_good != UINT64_MAX && (link->round > last_good || link->failed_here);
 }
 
-/* Unlike link_failed it does not read the round, and so needs no guard. */
+/* Whether a failure arose on this side. Does not read the round, and so needs no guard. */
 static inline bool link_failed_here(const struct link *link)
 {
     /* Acquires [failure]. */
@@ -113,8 +116,8 @@ static inline bool link_failed_here(const struct link *link)
            link->failed_here;
 }
 
-/* Takes bytes from the peer's STAGING_PER_PEER, and gives them back. Both need the engine's lock.
- */
+/* link_charge takes bytes from the peer's STAGING_PER_PEER, or returns false if too few are left.
+ * link_refund gives them back. Both need the engine's lock. */
 bool link_charge(struct link *link, uint64_t bytes);
 void link_refund(struct link *link);
 

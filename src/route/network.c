@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A long range between contiguous buffers goes as it is, and UCX picks the protocol. All else is
- * gathered into parcels of records. The receiver grants rounds by credit; a small message may run a
- * window of rounds ahead of that, and its parcels then wait at the receiver.
+ * The network route. A long range between contiguous buffers is sent straight from the buffer as a
+ * bulk message. Everything else is gathered into packets of records.
+ *
+ * The receiver grants rounds by sending credit. A small message may run a window of rounds ahead of
+ * the credit, and its packets then wait at the receiver.
  */
 #include "base/clock.h"
 #include "base/util.h"
@@ -16,37 +18,40 @@
 
 #define PACKET_SIZE (64 * KIB)
 #define PACKETS_PER_PEER 16
-#define BULKS_PER_PEER 256 /* UCX keeps up to 8 KiB for each, sent or not */
-#define CROWD 256          /* messages in flight, from which on credits wait outside UCX */
-#define BULK_LEAST (16 * KIB)
-#define TCP_EAGER_MOST (4 * MIB)
-#define TCP_PIECE (8 * MIB)
-#define SEND_AT (128 * KIB) /* bytes in the queue that are worth a message at once */
+#define BULKS_PER_PEER 256       /* UCX keeps up to 8 KiB for each, sent or not */
+#define CREDIT_QUEUE_AT 256      /* with this many in flight, credits queue outside UCX */
+#define BULK_LEAST (16 * KIB)    /* shortest range that is sent as a bulk message */
+#define TCP_EAGER_MOST (4 * MIB) /* longest range that goes over TCP without a rendezvous */
+#define TCP_PIECE (8 * MIB)      /* a very long range is split into rendezvous of this size */
+#define SEND_AT (128 * KIB)      /* queued bytes that are sent without further delay */
 
+/* The active message header. `id` names the link at the destination, and `position` is where a bulk
+ * message begins in the span. */
 struct header {
     uint64_t id, round, position;
 };
 
-/* In a parcel, each record is followed by its bytes. */
+/* A range of the span. In a packet, each record is followed by its bytes. */
 struct record {
     uint64_t position, length;
 };
 
-/* A message of ours in flight, or one that came early. Only a parcel proper has room for bytes. */
+/* A send or fetch in flight, or a message that arrived before its round. Of those in flight, only
+ * one on CHANNEL_PACKET has room for `bytes`. */
 struct packet {
     struct packet *next;
     struct header header;
     enum transport_channel channel;
     int peer;
-    uint64_t own_id; /* of the link on this side, which may be gone when the message lands */
+    uint64_t own_id; /* of this side's link, which may be freed before the operation ends */
     uint64_t size;
     char bytes[];
 };
 
-static LIST_HEAD(, link) holding;
-static uint64_t links, blocked_links;
-static bool failures;           /* since network_take_failures */
-static struct packet *spare[2]; /* without and with room for bytes */
+static LIST_HEAD(, link) holding;     /* links that hold partitions back until `due` */
+static uint64_t links, blocked_links; /* started on this route; waiting for room */
+static bool failures;                 /* since network_take_failures */
+static struct packet *spare[2];       /* free lists: without and with room for bytes */
 
 static void out_of_memory(struct link *link, uint64_t round)
 {
@@ -61,16 +66,16 @@ bool network_take_failures(void)
     return any;
 }
 
-/* NOLINTBEGIN(clang-analyzer-unix.Malloc): UCX hands a parcel in flight back to its callback. */
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): UCX hands a packet in flight back to its callback. */
 static struct packet *new_packet(struct link *link, enum transport_channel channel,
                                  uint64_t position)
 {
-    bool roomy = channel == CHANNEL_PACKET;
-    struct packet *packet = spare[roomy];
+    bool has_payload = channel == CHANNEL_PACKET;
+    struct packet *packet = spare[has_payload];
     if (packet)
-        spare[roomy] = packet->next;
+        spare[has_payload] = packet->next;
     else
-        packet = malloc(sizeof *packet + (roomy ? PACKET_SIZE : 0));
+        packet = malloc(sizeof *packet + (has_payload ? PACKET_SIZE : 0));
     if (!packet) {
         out_of_memory(link, link->round);
         return NULL;
@@ -79,19 +84,20 @@ static struct packet *new_packet(struct link *link, enum transport_channel chann
                               .channel = channel,
                               .peer = link->peer,
                               .own_id = link->id};
-    transport.peers[link->peer].packets += roomy;
+    transport.peers[link->peer].packets += has_payload;
     transport.peers[link->peer].bulks += channel == CHANNEL_BULK;
     link->network.operations += channel == CHANNEL_BULK;
     return packet;
 }
 
+/* Accounts for a finished operation, fails the link on an error, and recycles the packet. */
 static void retire(struct packet *packet, ucs_status_t status)
 {
-    bool roomy = packet->channel == CHANNEL_PACKET;
+    bool has_payload = packet->channel == CHANNEL_PACKET;
     struct link *link = link_find(packet->own_id);
-    transport.peers[packet->peer].packets -= roomy;
+    transport.peers[packet->peer].packets -= has_payload;
     transport.peers[packet->peer].bulks -= packet->channel == CHANNEL_BULK;
-    transport.peers[packet->peer].unbroken -= roomy ? 0 : packet->size;
+    transport.peers[packet->peer].unbroken -= has_payload ? 0 : packet->size;
     if (link) {
         link->network.operations -= packet->channel == CHANNEL_BULK;
         failures |= status != UCS_OK;
@@ -100,13 +106,13 @@ static void retire(struct packet *packet, ucs_status_t status)
                       "a transfer between ranks %d and %d failed: %s", transport.rank, link->peer,
                       ucs_status_string(status));
     }
-    packet->next = spare[roomy];
-    spare[roomy] = packet;
+    packet->next = spare[has_payload];
+    spare[has_payload] = packet;
 }
 
 static void on_sent(void *operation, ucs_status_t status, void *packet)
 {
-    /* The way to the peer has room again. */
+    /* A completed send shows that the peer is still taking data. */
     if (status == UCS_OK)
         transport_note_alive(((struct packet *)packet)->peer);
     retire(packet, status);
@@ -152,7 +158,7 @@ static void set_listed(struct link *link, bool listed)
     link->network.joinable = listed && !link->track;
 }
 
-/* Puts the link last among those that wait for room on the way to its peer, or takes it out. */
+/* Moves the link to the end of its peer's queue of blocked links, or removes it from there. */
 static void set_blocked(struct link *link, bool blocked)
 {
     struct peer *peer = &transport.peers[link->peer];
@@ -174,7 +180,8 @@ static struct record next_record(const struct link *link)
                            (uint64_t)range.count * link->send_unit - link->network.consumed};
 }
 
-/* Whole partitions leave the queue, so that a range which is still there can grow at either end. */
+/* Counts `length` as sent. Finished partitions leave the queue at once, so that the rest of their
+ * range can grow at either end. */
 static void consume(struct link *link, uint64_t length)
 {
     struct network *network = &link->network;
@@ -192,25 +199,26 @@ static bool goes_in_bulk(const struct link *link, struct record record)
 }
 
 /* Over TCP a rendezvous costs a round trip, and needs the sender again after Pready has returned.
- * So all but the longest ranges go there at once, in messages that UCX need not reassemble. The
- * longest insist on one, or UCX would reassemble tens of MiB. On one host a rendezvous calls
- * process_vm_readv, and UCX aborts if that is what has been refused. */
+ * So all but the longest ranges are sent eagerly, in chunks that UCX need not reassemble. The
+ * longest force a rendezvous, or UCX would reassemble tens of MiB. A `last_resort` pair always
+ * sends eagerly: on one host a rendezvous calls process_vm_readv, and UCX aborts if that call is
+ * refused. */
 static void send_bulk(struct link *link, struct record record)
 {
     struct peer *peer = &transport.peers[link->peer];
-    bool cut = !link->network.rendezvous &&
-               (link->network.last_resort || (peer->tcp && record.length <= TCP_EAGER_MOST));
-    if (cut)
+    bool chunked = !link->network.rendezvous &&
+                   (link->network.last_resort || (peer->tcp && record.length <= TCP_EAGER_MOST));
+    if (chunked)
         record.length = min_u64(record.length, TCP_MESSAGE_MOST);
     else if (peer->tcp && record.length >= 2 * TCP_PIECE)
         record.length = TCP_PIECE;
-    uint32_t protocol = cut || link->network.window             ? UCP_AM_SEND_FLAG_EAGER
+    uint32_t protocol = chunked || link->network.window         ? UCP_AM_SEND_FLAG_EAGER
                         : link->network.rendezvous || peer->tcp ? UCP_AM_SEND_FLAG_RNDV
                                                                 : 0;
     struct packet *packet = new_packet(link, CHANNEL_BULK, record.position);
     if (!packet)
         return;
-    packet->size = peer->tcp && !cut ? record.length : 0;
+    packet->size = peer->tcp && !chunked ? record.length : 0;
     peer->unbroken += packet->size;
     consume(link, record.length);
     dispatch(link, packet, protocol, bulk_address(link, record.position), record.length);
@@ -243,7 +251,8 @@ static bool may_send(const struct link *link)
     return link->round <= link->network.credit + link->network.window && !link_failed(link);
 }
 
-/* A link that lacks credit leaves the list, and on_credit puts it back. */
+/* Sends as much of the queue as credit and the per-peer limits allow. A link that lacks credit
+ * leaves `holding`, and on_credit puts it back. */
 static void flush(struct link *link)
 {
     struct network *network = &link->network;
@@ -251,7 +260,8 @@ static void flush(struct link *link)
     while (!ranges_empty(&network->queue) && may_send(link)) {
         struct record record = next_record(link);
         if (goes_in_bulk(link, record)) {
-            /* Pings wait behind these bytes, and nothing else shows that the peer lives. */
+            /* Limit the bytes in TCP rendezvous: pings queue behind them, and only a completion
+             * shows meanwhile that the peer is alive. */
             if (transport.peers[link->peer].unbroken >= 2 * TCP_PIECE ||
                 transport.peers[link->peer].bulks >= BULKS_PER_PEER)
                 break;
@@ -312,7 +322,8 @@ bool network_holding(void)
     return !LIST_EMPTY(&holding) || blocked_links;
 }
 
-/* Stops at the first link that finds no room, so a poll does not cost a look at each. */
+/* Flushes a peer's blocked links in order. Stops at the first that stays blocked, so that a poll
+ * does not visit them all. */
 static void unblock(struct peer *peer)
 {
     for (struct link *link; (link = TAILQ_FIRST(&peer->blocked));) {
@@ -335,7 +346,8 @@ void network_poll(void)
     }
 }
 
-static struct link *addressee(const void *bytes, struct header *header)
+/* Reads a message's header, and returns the link that it is for, or NULL if that is gone. */
+static struct link *target_link(const void *bytes, struct header *header)
 {
     memcpy(header, bytes, sizeof *header);
     struct link *link = link_find(header->id);
@@ -348,7 +360,7 @@ static struct link *addressee(const void *bytes, struct header *header)
 
 static void send_credit(struct link *link)
 {
-    if (UNLIKELY(transport.in_flight >= CROWD)) {
+    if (UNLIKELY(transport.in_flight >= CREDIT_QUEUE_AT)) {
         struct header header = {link->peer_id, link->round, 0};
         transport_send_header(link->peer, CHANNEL_CREDIT, &header, sizeof header);
         return;
@@ -358,7 +370,8 @@ static void send_credit(struct link *link)
         dispatch(link, packet, UCP_AM_SEND_FLAG_EAGER, NULL, 0);
 }
 
-/* A credit message from the sender asks for credit. */
+/* The receiver grants its round. The sender asks for credit, once, by sending a credit message of
+ * its own. */
 static bool prepare(struct link *link)
 {
     struct network *network = &link->network;
@@ -377,7 +390,7 @@ static ucs_status_t on_credit(void *unused, const void *header_bytes, size_t hea
 {
     (void)unused, (void)header_size, (void)data, (void)size, (void)parameters;
     struct header header;
-    struct link *link = addressee(header_bytes, &header);
+    struct link *link = target_link(header_bytes, &header);
     if (link && !link->sends) {
         link->network.asked = true;
         if (link->route)
@@ -448,6 +461,7 @@ static void on_fetched(void *operation, ucs_status_t status, size_t size, void *
     transport_send_done(operation);
 }
 
+/* Receives the data of a rendezvous straight into the buffer. */
 static ucs_status_t fetch(struct link *link, uint64_t position, void *descriptor, uint64_t size)
 {
     struct packet *packet = new_packet(link, CHANNEL_BULK, position);
@@ -462,7 +476,7 @@ static ucs_status_t fetch(struct link *link, uint64_t position, void *descriptor
     transport.in_flight++;
     ucs_status_ptr_t operation = ucp_am_recv_data_nbx(
         transport.worker, descriptor, bulk_address(link, position), size, &parameters);
-    /* UCX then never answers the sender, whose operation nothing could end. */
+    /* After this error UCX never answers the sender, whose operation could then never complete. */
     if (UCS_PTR_IS_ERR(operation))
         transport_abort_job("cannot fetch from rank %d: %s", link->peer,
                             ucs_status_string(UCS_PTR_STATUS(operation)));
@@ -475,7 +489,7 @@ static ucs_status_t receive(enum transport_channel channel, const void *header_b
                             size_t size, const ucp_am_recv_param_t *parameters)
 {
     struct header header;
-    struct link *link = addressee(header_bytes, &header);
+    struct link *link = target_link(header_bytes, &header);
     if (!link || link_failed(link) ||
         header.round > atomic_load_explicit(&link->last_good, memory_order_relaxed))
         return UCS_OK;
@@ -509,7 +523,8 @@ static void start(struct link *link)
     links += link->round == 1;
     if (link->sends)
         return;
-    /* The first credit is sent in any case: a Pbuf_prepare may have come before the link. */
+    /* Round 1 is always granted, because the sender's Pbuf_prepare may have asked before this link
+     * existed. */
     if (link->round == 1 || network->asked || link->round - network->credit > network->window / 2)
         prepare(link);
     for (struct packet **at = &network->early; *at;) {

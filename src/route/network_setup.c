@@ -3,12 +3,12 @@
 
 #include "base/util.h"
 
-#define WINDOW_BYTES (1 * MIB)
-#define WINDOW_MOST 32
-#define RENDEZVOUS_LEAST (64 * KIB) /* of a partition that UCX moves to or from a device */
+#define WINDOW_BYTES (1 * MIB)      /* the most that a pair may send ahead of its credit */
+#define WINDOW_MOST 32              /* rounds */
+#define RENDEZVOUS_LEAST (64 * KIB) /* partition size from which UCX moves device memory */
 
-/* Ranks that could share memory take the network only if something was refused, perhaps
- * process_vm_readv. A rendezvous between them would call that, and UCX would abort. */
+/* Ranks that could share memory use the network only if something was refused, perhaps
+ * process_vm_readv. They must avoid a rendezvous, in which UCX would make that call and abort. */
 void network_learn_buffers(struct link *link, const struct offer *theirs, bool could_share)
 {
     link->network.bulk = !link->buffer.layout && theirs->runs <= 1;

@@ -5,8 +5,8 @@
 
 #include "route/link.h"
 
-/* Works out how ranges would travel between these two buffers. It is called for every pair, because
- * the peer's offer is gone by the time that the receiver learns of a fallback. */
+/* Works out how ranges would travel between these two buffers. Called for every pair, because the
+ * receiver no longer has the peer's offer when it learns of a fallback to the network. */
 void network_learn_buffers(struct link *link, const struct offer *theirs, bool could_share);
 
 /* Members of struct route. */

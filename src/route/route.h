@@ -24,7 +24,7 @@ struct offer {
     struct shm_place place; /* of `lowest`, if the buffer is in shared memory */
     int32_t partitions;
     int16_t preferred; /* the enum route_kind that the user asked for */
-    int16_t on_device;
+    int16_t on_device; /* the buffer is device memory that UCX can move */
 };
 
 /* The receiver's choice of route, with what the sender needs to set it up. */
@@ -38,8 +38,8 @@ struct plan {
 struct route {
     const char *name;
 
-    /* A passive route needs nothing from a rank that is outside partix, so no other thread ever
-     * touches its links. */
+    /* A passive route needs no help from a rank that is not inside a partix call, so the progress
+     * thread need not drive its links. */
     bool passive;
 
     /* ---- Set-up, under the engine's lock. A refusal is text for the route report. ---- */
@@ -65,6 +65,7 @@ struct route {
     /* Begins link->round. */
     void (*start)(struct link *link);
 
+    /* Takes partitions that have been marked ready. */
     void (*send)(struct link *link, struct range partitions);
 
     /* Does a bounded amount of work, and returns whether the round is complete. `eager` says that
@@ -74,10 +75,11 @@ struct route {
     /* Whether the round is known to be complete. It copies nothing into the user's buffer. */
     bool (*is_complete)(struct link *link);
 
+    /* Whether a receive partition is in the buffer. May copy it there. */
     bool (*arrived)(struct link *link, int partition);
 
-    /* For Pbuf_prepare. The sender learns whether the receiver has started this round, and the
-     * receiver makes that known. */
+    /* For Pbuf_prepare. On the sender, returns whether the receiver has started this round. On the
+     * receiver, lets the sender know that it has. */
     bool (*prepare)(struct link *link);
 
     /* Stops a failed round. Returns whether neither rank touches the buffer any more. */

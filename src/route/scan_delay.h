@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Tells a waiting receiver when to look for single partitions, which slows a busy sender. */
+/* The scan delay: how long a waiting receiver sees no progress before it scans for single
+ * partitions. Scanning sooner would slow a busy sender, by taking its cache lines. */
 #ifndef PARTIX_ROUTE_SCAN_DELAY_H
 #define PARTIX_ROUTE_SCAN_DELAY_H
 
@@ -9,8 +10,8 @@
 
 /* Longer than a busy sender takes to announce its next step, also on a slow processor. */
 #define SCAN_DELAY_NS 21000U
-#define SCAN_DELAY_POLLS 128U /* for each reading of the clock */
-#define SCAN_DELAY_OVER UINT32_MAX
+#define SCAN_DELAY_POLLS 128U      /* polls between readings of the clock */
+#define SCAN_DELAY_OVER UINT32_MAX /* value of `polls` once the delay has passed */
 
 struct scan_delay {
     uint32_t polls;
@@ -22,7 +23,7 @@ static inline void scan_delay_restart(struct scan_delay *scan_delay)
     scan_delay->polls = 0;
 }
 
-/* Counts a poll. Once true, it stays so until it is renewed. */
+/* Counts a poll. Once true, the result stays true until scan_delay_restart. */
 static inline bool scan_delay_is_over(struct scan_delay *scan_delay)
 {
     if (scan_delay->polls != SCAN_DELAY_OVER && ++scan_delay->polls % SCAN_DELAY_POLLS == 0) {

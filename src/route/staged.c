@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The channel holds the receiver's round and a ring of slots, each with room for a whole message.
- * A send round completes only when the next round's slot is free. So Pready can always copy at
- * once, and neither side ever has work to do for the other.
+ * The staged route. The channel holds the receiver's round and a ring of slots, each with room for
+ * a whole message. A send round completes only when the next round's slot is free. So Pready can
+ * always copy at once, and neither side ever has work to do for the other.
  *
- * A slot announces data at two levels. Parrived reads a flag per partition. Wait reads only
+ * A slot announces data in two ways. Parrived reads a flag per partition. Wait normally reads only
  * `watermark`, which changes every few KiB, so the sender's flag stores stay in its own cache.
  *
- * Small partitions get two levels of data too, because small writes to lines that the receiver has
- * read are slow. Pready writes a draft, which only Parrived reads. The draft goes to the payload in
- * one long copy whenever `watermark` moves.
+ * Small partitions are also stored twice, because small writes to lines that the receiver has read
+ * are slow. Pready writes to a bounce buffer, which the receiver reads only after seeing a flag.
+ * Whenever `watermark` moves, the sender transfers those bytes to the payload in one long copy.
  */
 #include "base/util.h"
 #include "route/channel.h"
@@ -18,16 +18,15 @@
 #define STEP (16 * 1024U)     /* bytes between moves of `watermark` */
 #define TINY_MOST 32          /* bytes of a partition that takes longer to mark than to copy */
 #define QUICK_MOST 256        /* bytes of a partition that is copied without a call */
-#define BOUNCE_MOST (2 * KIB) /* bytes of a partition */
-#define BOUNCE_LEAST 256      /* bytes of a message */
-#define BOUNCE_GAP 1024       /* keeps the receiver's hardware prefetch away from the draft */
-#define OWN_MOST KIB          /* bytes of a message whose next slot is fetched ahead */
-#define WORTH_A_SCAN                                                                               \
-    (8 * KIB) /* partitions that Wait fetches singly when they come out of order                   \
-               */
+#define BOUNCE_MOST (2 * KIB) /* largest partition that uses the bounce buffer */
+#define BOUNCE_LEAST 256      /* a message must be longer than this to use it */
+#define BOUNCE_GAP 1024       /* keeps the receiver's prefetcher out of the bounce buffer */
+#define PREFETCH_MOST KIB     /* bytes of a message whose next slot is fetched ahead */
+#define SCAN_LEAST (8 * KIB)  /* bytes of an out-of-order partition that Wait copies singly */
 
-/* `watermark` holds the round's low half above the bytes that are ready in order, or above these.
- */
+/* The high half of `watermark` is the round's low 32 bits. The low half is the number of bytes that
+ * are ready in order, or WATERMARK_ALL once every partition is. WATERMARK_SCATTERED is added when
+ * large partitions were marked out of order, and tells Wait to scan the flags. */
 #define WATERMARK_ALL UINT32_MAX
 #define WATERMARK_SCATTERED ((uint32_t)1 << 31)
 
@@ -110,6 +109,8 @@ static uint32_t step_of(const struct staged *staged)
     return staged->unit <= TINY_MOST ? STEP / 2 : STEP;
 }
 
+/* Sets `quick_end` so that the partition which moves `watermark` next, and the last partition, go
+ * through send_range. */
 static void plan_quick(struct link *link)
 {
     struct staged *staged = &link->staged;
@@ -175,7 +176,7 @@ static void send_range(struct link *link, struct range partitions)
     }
     copy_in(link, position, end - position);
 
-    /* Each releases [staged-flag]: its partition's draft. */
+    /* Each store releases [staged-flag]: its partition's bytes in the bounce buffer. */
     for (int i = 0; i < partitions.count; i++)
         atomic_store_explicit(&staged->flags[partitions.first + i], (uint8_t)link->round,
                               memory_order_release);
@@ -188,7 +189,7 @@ static void send_range(struct link *link, struct range partitions)
             publish(link, end);
             plan_quick(link);
         }
-    } else if (staged->unit >= WORTH_A_SCAN && !(staged->published & WATERMARK_SCATTERED)) {
+    } else if (staged->unit >= SCAN_LEAST && !(staged->published & WATERMARK_SCATTERED)) {
         publish(link, staged->published | WATERMARK_SCATTERED);
     }
 }
@@ -211,7 +212,7 @@ static inline void copy_out(struct link *link, const char *from, uint32_t positi
         copy_across(link->buffer.base + position, from + position, end - position);
 }
 
-/* A partition that has arrived is the user's, so it is copied out once only. */
+/* The program may modify a partition once it has arrived, so each is copied out only once. */
 static bool arrived(struct link *link, int partition)
 {
     struct staged *staged = &link->staged;
@@ -225,7 +226,8 @@ static bool arrived(struct link *link, int partition)
         first = first * link->receive_unit / link->send_unit;
         last = ((last + 1) * link->receive_unit - 1) / link->send_unit;
     }
-    /* From the end, where a sender that marks in order leaves the gap. Acquires [staged-flag]. */
+    /* Check the last flag first: with in-order marks it is the last to be set. Acquires
+     * [staged-flag]. */
     for (uint64_t sent = last + 1; sent-- > first;) {
         if (atomic_load_explicit(&staged->flags[sent], memory_order_acquire) !=
             (uint8_t)link->round)
@@ -237,7 +239,7 @@ static bool arrived(struct link *link, int partition)
     return true;
 }
 
-/* Copies out up to `end`, around the partitions that came singly. */
+/* Copies out up to `end`, skipping the partitions that were copied out singly. */
 static void copy_out_in_order(struct link *link, const char *source, uint32_t end)
 {
     struct staged *staged = &link->staged;
@@ -257,8 +259,9 @@ static void copy_out_in_order(struct link *link, const char *source, uint32_t en
     staged->in_order = end;
 }
 
-/* The last flag is stored before `watermark`. A receiver that has seen every partition arrive
- * expects its next Test to succeed, so it does not wait for `watermark`. */
+/* Whether every partition has been copied out. The last flag is stored before `watermark`, and a
+ * program that has seen every partition arrive expects its next Test to succeed. So completion must
+ * not wait for `watermark`. */
 static bool all_arrived(struct link *link)
 {
     struct staged *staged = &link->staged;
@@ -269,7 +272,8 @@ static bool all_arrived(struct link *link)
     return staged->next == link->receive_partitions;
 }
 
-/* A sender that pauses leaves partitions beyond `watermark`. Returns whether there were any. */
+/* Copies out the flagged partitions that follow `in_order`, which a sender that pauses leaves
+ * beyond `watermark`. Returns whether there were any. */
 static bool copy_out_flagged(struct link *link)
 {
     struct staged *staged = &link->staged;
@@ -285,8 +289,8 @@ static bool copy_out_flagged(struct link *link)
     return true;
 }
 
-/* Reading the flags slows a busy sender, so Wait turns to them only when `watermark` stands still.
- * It stays with them if the sender has begun the round. */
+/* Reading the flags slows a busy sender, so Wait reads them only when `watermark` stands still.
+ * Once some of the round has arrived, Wait reads them on every poll until more does. */
 static bool collect_when_stalled(struct link *link)
 {
     struct staged *staged = &link->staged;
@@ -314,7 +318,7 @@ static bool collect(struct link *link)
         return true;
     }
     copy_out_in_order(link, staged->payload, watermark & ~WATERMARK_SCATTERED);
-    if ((watermark & WATERMARK_SCATTERED) && staged->unit >= WORTH_A_SCAN) {
+    if ((watermark & WATERMARK_SCATTERED) && staged->unit >= SCAN_LEAST) {
         for (int partition = 0; partition < link->receive_partitions; partition++)
             arrived(link, partition);
     }
@@ -331,9 +335,10 @@ static bool advance(struct link *link, bool eager)
     if (link->staged.published != WATERMARK_ALL ||
         (link->round > slack && !has_credit(link, link->round - slack)))
         return false;
+    /* Prefetch a small message's next slot for writing. */
     const char *next = slot_of(link, link->round + 1);
     for (uint64_t at = CACHE_LINE;
-         link->bytes <= OWN_MOST && at < link->staged.payload_offset + link->bytes;
+         link->bytes <= PREFETCH_MOST && at < link->staged.payload_offset + link->bytes;
          at += CACHE_LINE)
         own_line(next + at);
     return true;

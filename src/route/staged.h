@@ -12,26 +12,29 @@
 
 struct link;
 
+/* A link's state on the staged route. The top of staged.c explains the slots. */
 struct staged {
     /* This round's slot. */
     _Atomic uint64_t *watermark;
     _Atomic uint8_t *flags;
-    char *payload, *bounce; /* the same, unless partitions are small */
+    char *payload, *bounce; /* equal, unless partitions are small */
 
     uint32_t unit;      /* bytes of one of this side's partitions */
     uint32_t in_order;  /* receive: bytes from the start that were copied out without a gap */
     uint32_t published; /* send: what `watermark` says */
-    int singles;        /* partitions that were marked out of order, or copied out one by one */
+    int singles;        /* partitions marked out of order (send), or copied out singly (receive) */
     struct scan_delay scan_delay; /* receive: since the last copy */
     bool complete;
     uint64_t credit; /* send: the receiver's round, when last read */
 
-    /* Send: all below `next` were marked in order. Those from there to `quick_end` are short, and
-     * leave `watermark` as it is. Receive: all below `next` are known to have arrived. */
+    /* Send: all partitions below `next` were marked in order. Those from `next` up to `quick_end`
+     * may use staged_send_quick, since they are short and do not move `watermark`. Receive: all
+     * below `next` are known to have arrived. */
     int next, quick_end;
-    const char *source;
-    uint8_t stamp;
+    const char *source; /* the user's buffer */
+    uint8_t stamp;      /* the round's low byte: the value of a flag that is set */
 
+    /* The channel's layout. Offsets are in bytes from the start of a slot. */
     uint32_t slots, slot_size, flags_offset, payload_offset, bounce_offset;
 };
 
@@ -46,7 +49,7 @@ static inline void staged_send_quick(struct staged *staged, int partition)
     uint8_t stamp = staged->stamp;
     staged->next = partition + 1;
     copy_short(to, staged->source + position, unit);
-    /* Releases [staged-flag]: the partition's draft. */
+    /* Releases [staged-flag]: the partition's bytes in the bounce buffer. */
     atomic_store_explicit(flag, stamp, memory_order_release);
 }
 

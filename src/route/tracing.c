@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "route/tracing.h"
 
-#define LOOKS 32 /* of one poll, at partitions beyond the first that is missing */
+#define CHECKS_PER_POLL 32 /* of partitions beyond the first that is missing */
 
+/* The user's partitions that a range of the span overlaps. */
 static struct range partitions_in(const struct link *link, uint64_t position, uint64_t length)
 {
     uint64_t unit = link->span / (uint64_t)link->track->subject->partitions;
@@ -23,8 +24,8 @@ void tracing_send(struct link *link, struct range parts)
     link->route->send(link, parts);
 }
 
-/* Returns whether the partition has arrived, and records that. */
-static bool look_at(struct link *link, int partition)
+/* Returns whether one of the user's partitions has arrived, and records its arrival. */
+static bool check_arrival(struct link *link, int partition)
 {
     struct track *track = link->track;
     if (track->steps[partition])
@@ -42,7 +43,7 @@ void tracing_received(struct link *link, uint64_t position, uint64_t length)
 {
     struct range partitions = partitions_in(link, position, length);
     for (int i = 0; i < partitions.count; i++)
-        look_at(link, partitions.first + i);
+        check_arrival(link, partitions.first + i);
 }
 
 bool tracing_arrived(struct link *link, int part)
@@ -53,16 +54,17 @@ bool tracing_arrived(struct link *link, int part)
     return true;
 }
 
-static void look_around(struct link *link)
+/* Records arrivals in order, then checks a few later partitions, resuming where it left off. */
+static void scan_arrivals(struct link *link)
 {
     struct track *track = link->track;
     int count = track->subject->partitions;
-    while (track->low < count && look_at(link, track->low))
+    while (track->low < count && check_arrival(link, track->low))
         track->low++;
-    for (int looks = 0; looks < LOOKS && looks < count - track->low - 1; looks++) {
+    for (int checks = 0; checks < CHECKS_PER_POLL && checks < count - track->low - 1; checks++) {
         if (++track->scan_cursor >= count || track->scan_cursor <= track->low)
             track->scan_cursor = track->low + 1;
-        look_at(link, track->scan_cursor);
+        check_arrival(link, track->scan_cursor);
     }
 }
 
@@ -70,7 +72,7 @@ bool tracing_advance(struct link *link)
 {
     bool complete = link->route->advance(link, true);
     if (!link->sends)
-        look_around(link);
+        scan_arrivals(link);
     if (complete)
         track_end(link->track);
     return complete;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A rank is a process and a request is a thread. A round is a slice, and each step of a partition a
- * slice of 1 ns within it, since only slices can anchor arrows. */
+/* In the trace, a rank is shown as a process and a request as a thread. A round is a slice. Each
+ * event of a partition is a slice of 1 ns within it, since only slices can anchor arrows. */
 #include "trace/chrome.h"
 
 #include "base/ranges.h"
@@ -10,8 +10,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#define PIECE_MOST 512 /* bytes of one call to put */
-#define ARROWS_MOST 16 /* between ranks, at one event */
+#define PIECE_MOST 512 /* the most bytes that one call to put writes */
+#define ARROWS_MOST 16 /* the most arrows to another rank at one event */
 
 #define MICROSECONDS "%" PRIu64 ".%03u"
 #define AS_MICROSECONDS(ns) (ns) / 1000, (unsigned)((ns) % 1000)
@@ -48,7 +48,7 @@ static void put_escaped(const char *text)
     }
 }
 
-/* Perfetto takes process 0 for the kernel. */
+/* This rank's process id in the trace. Perfetto reserves 0 for the operating system. */
 static int process(void)
 {
     return part->rank + 1;
@@ -95,7 +95,8 @@ static void put_round(const struct event *event, uint64_t end)
         event->unfinished ? ",\"unfinished\":true" : "");
 }
 
-/* Both ranks derive an arrow's id from what they know. `to` is -1 from ready to sent. */
+/* Both ranks compute the same id for an arrow, without communicating. `from` is a send partition.
+ * `to` is a receive partition, or -1 for the arrow from "ready" to "sent". */
 static uint64_t arrow_id(const struct event *event, int from, int to)
 {
     const struct subject *subject = event->subject;
@@ -123,7 +124,8 @@ static struct range overlapping(int partition, int ours, int theirs)
     return (struct range){last + 1 - count, count};
 }
 
-/* An arrow is drawn if both of its ends choose it. */
+/* Writes this side's ends of the arrows between ranks. An arrow is written only if `overlapping`
+ * selects it on both sides, so that none has a loose end. */
 static void put_crossings(const struct event *event, uint64_t time)
 {
     const struct subject *subject = event->subject;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Writes the ring in the JSON trace event format, which Perfetto reads. */
+/* Writes the ring of events in Chrome's JSON trace event format, which Perfetto reads. */
 #ifndef PARTIX_TRACE_CHROME_H
 #define PARTIX_TRACE_CHROME_H
 
@@ -16,12 +16,12 @@ enum { CHROME_CHUNK = 64 * 1024 };
 
 struct chrome_part {
     int rank;
-    bool first; /* in the file */
+    bool first; /* whether this part is the first in the file */
     const char *host;
-    int64_t first_thread; /* the subjects' thread ids begin here; no other rank uses them */
+    int64_t first_thread; /* the first thread id for this rank's requests; ranks share none */
     const struct clocks *clocks;
 
-    /* Takes the text, in chunks of 1 to CHROME_CHUNK bytes. */
+    /* Called with the text, in chunks of 1 to CHROME_CHUNK bytes. */
     void (*write)(const char *text, size_t size);
 };
 

@@ -22,7 +22,8 @@ static MPI_Comm split_by_clock(MPI_Comm world)
 
 static void tell_time(MPI_Comm leaders, int asker)
 {
-    /* This lets the asker begin, so that its first trip does not include the wait for its turn. */
+    /* Tell the asker to begin, so that its first round trip does not include waiting for its
+     * turn. */
     PMPI_Send(NULL, 0, MPI_BYTE, asker, 0, leaders);
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
         PMPI_Recv(NULL, 0, MPI_BYTE, asker, 0, leaders, MPI_STATUS_IGNORE);
@@ -44,7 +45,8 @@ static struct clock_reading ask_time(MPI_Comm leaders)
         least = theirs - after > least ? theirs - after : least;
         most = theirs - before < most ? theirs - before : most;
     }
-    /* Clocks count from boot, so two that agree this closely are one, as in containers. */
+    /* Clocks count from boot, so two that agree within the error are taken to be the same clock, as
+     * in containers on one host. */
     int64_t offset = least <= 0 && most >= 0 ? 0 : least + (most - least) / 2;
     return (struct clock_reading){after, offset,
                                   most - offset > offset - least ? most - offset : offset - least};

@@ -6,22 +6,22 @@
 #include <mpi.h>
 #include <stdint.h>
 
-/* At `local` on this rank's clock, rank 0's read `local + offset`, give or take `error`. */
+/* When this rank's clock read `local`, rank 0's read `local + offset`, +/- `error`. In ns. */
 struct clock_reading {
     int64_t local, offset, error;
 };
 
-/* Taken before and after the events, to allow for drift. */
+/* One reading is taken before the events and one after, to correct for drift. */
 struct clocks {
     struct clock_reading first, last;
-    int64_t origin; /* on rank 0's clock */
+    int64_t origin; /* the trace's time 0, on rank 0's clock */
 };
 
-/* Both are collective. */
+/* Take the first and the last reading. Both are collective. */
 struct clocks clocks_begin(MPI_Comm world);
 void clocks_end(struct clocks *clocks, MPI_Comm world);
 
-/* Nanoseconds since the origin, for a time between those two calls. */
+/* Converts a local time between the two readings to nanoseconds since the origin. */
 uint64_t clocks_convert(const struct clocks *clocks, uint64_t local);
 
 #endif

@@ -7,11 +7,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Collective. What one rank's settings ask for, all ranks do. A rank that fails says why. */
+/* Collective. A diagnostic that any rank's settings ask for is turned on for all ranks. A rank that
+ * fails writes the reason to `cause`. */
 void diagnostics_open(MPI_Comm world, char *cause, size_t size);
 
-/* Whether every request needs a guard: the watchdog reads under it, and it closes the quick paths,
- * which record nothing. */
+/* Whether every request needs a guard. The watchdog reads requests under their guards. Tracing
+ * needs them because a guard disables the fast paths, which record no events. */
 bool diagnostics_needs_guards(void);
 
 #endif

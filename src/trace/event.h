@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What is recorded of a request. */
+/* The events that a trace records, and the requests that they refer to. */
 #ifndef PARTIX_TRACE_EVENT_H
 #define PARTIX_TRACE_EVENT_H
 
@@ -7,7 +7,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Ranks are those of MPI_COMM_WORLD, and partitions are the user's. */
+/* The request that events refer to. Ranks are those of MPI_COMM_WORLD, and partitions are the
+ * user's. */
 struct subject {
     bool sends;
     int peer, tag, partitions;
@@ -16,14 +17,14 @@ struct subject {
     /* Known once the pair is linked. */
     const char *route;
     int peer_partitions;
-    uint64_t send_id; /* what the sending rank calls the pair */
+    uint64_t send_id; /* the id of the sender's link */
 
-    /* The round in progress, or 0. It becomes an event when it ends. */
+    /* The round in progress, or 0, and when it began. A round becomes an event when it ends. */
     uint64_t open_round, began;
 
-    /* The ring's: it keeps a subject for as long as one of its events. */
+    /* For the ring, which keeps a subject for as long as any event refers to it. */
     unsigned references;
-    int number;
+    int number; /* among this rank's subjects in the trace file */
     struct subject *next_free;
 };
 
@@ -37,7 +38,7 @@ struct event {
         uint64_t began; /* of a round, whose `time` is its end */
     };
     enum event_kind kind;
-    bool direct, unfinished; /* of a round */
+    bool direct, unfinished; /* of a round: it took the direct path; it never completed */
 };
 
 static inline const char *event_name(enum event_kind kind)

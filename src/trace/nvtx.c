@@ -3,7 +3,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 
-/* Only a tool gives out domains. */
+/* NULL unless a tool is attached. */
 static nvtxDomainHandle_t domain;
 
 void nvtx_open(void)
@@ -17,7 +17,8 @@ bool nvtx_attached(void)
     return domain != NULL;
 }
 
-/* The number is the payload, so that a tool's statistics group events by request. */
+/* The round or partition number goes in the payload rather than the text, so that a tool's
+ * statistics group events by request. */
 static nvtxEventAttributes_t describe(char (*text)[96], const struct subject *subject,
                                       enum event_kind kind, uint64_t number)
 {

@@ -5,10 +5,11 @@
 
 #include "trace/event.h"
 
-/* Looks for a tool. Call it before the others. */
+/* Looks for an attached tool, such as Nsight Systems. Call this before the other functions. */
 void nvtx_open(void);
 bool nvtx_attached(void);
 
+/* Returns the range to pass to nvtx_end_round. */
 uint64_t nvtx_begin_round(const struct subject *subject, uint64_t round);
 void nvtx_end_round(uint64_t range);
 void nvtx_mark(const struct subject *subject, enum event_kind kind, int partition);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* For builds without the CUDA toolkit, which has NVTX's header. */
+/* Stubs for builds without the CUDA toolkit, which provides NVTX's header. */
 #include "trace/nvtx.h"
 
 void nvtx_open(void)

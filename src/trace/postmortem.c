@@ -15,21 +15,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Each request takes more bytes of the file than this. */
+/* Each request takes more bytes of the file than this. So the file's size divided by this number
+ * exceeds the count of thread ids in use. */
 enum { BYTES_PER_THREAD_ID = 32 };
 
-/* The rank's end of a pipe. The other process learns of the rank's death when it closes. */
-static int lifeline = -1;
+/* The rank's end of a pipe. It closes when the rank dies, which wakes the post-mortem process. */
+static int rank_pipe_end = -1;
 static FILE *output;
 
-static void close_lifeline(void)
+static void close_rank_pipe_end(void)
 {
-    if (lifeline >= 0)
-        close(lifeline);
-    lifeline = -1;
+    if (rank_pipe_end >= 0)
+        close(rank_pipe_end);
+    rank_pipe_end = -1;
 }
 
-/* Peers learn of a rank's death from its sockets. A launcher waits for its output to end. */
+/* Closes inherited descriptors, since peers learn of a rank's death when its sockets close. Keeps
+ * stderr open, so that the launcher, which waits for the output to end, waits for this process. */
 static void close_all_but_stderr_and(int kept)
 {
     DIR *all = opendir("/proc/self/fd");
@@ -82,21 +84,21 @@ _Noreturn static void await_death(int pipe_end, const struct trace_file *file,
     _exit(EXIT_SUCCESS);
 }
 
-static void watch_forks(void)
+static void register_fork_handler(void)
 {
-    pthread_atfork(NULL, NULL, close_lifeline);
+    pthread_atfork(NULL, NULL, close_rank_pipe_end);
 }
 
-/* The process is a grandchild in a session of its own. So the program's wait() never sees it, and
- * the signal that ends the rank's process group spares it. */
+/* The post-mortem process is a grandchild in a session of its own. So the program's wait() never
+ * sees it, and the signal that ends the rank's process group does not reach it. */
 int postmortem_start(const struct trace_file *file, const struct chrome_part *part)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
+    pthread_once(&once, register_fork_handler);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return errno;
-    lifeline = ends[1];
+    rank_pipe_end = ends[1];
     ring->wants_postmortem = true;
     pid_t child = fork();
     if (child == 0) {
@@ -119,5 +121,5 @@ void postmortem_stop(void)
 {
     if (ring)
         ring->wants_postmortem = false;
-    close_lifeline();
+    close_rank_pipe_end();
 }

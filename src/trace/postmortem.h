@@ -12,16 +12,17 @@
 #include <limits.h>
 #include <sys/types.h>
 
-/* A host on which the path leads to another file, or to none, writes nothing. */
+/* Identifies the trace file. A rank on whose host `path` is missing, or has another inode, writes
+ * no post-mortem trace. */
 struct trace_file {
     char path[PATH_MAX];
     ino_t inode;
 };
 
-/* Starts that process, which takes a copy of the arguments. Returns 0 or an errno value. */
+/* Starts the post-mortem process, which copies the arguments. Returns 0 or an errno value. */
 int postmortem_start(const struct trace_file *file, const struct chrome_part *part);
 
-/* Ends it, if there is one, without a write. */
+/* Ends the post-mortem process, if there is one, without letting it write. */
 void postmortem_stop(void);
 
 #endif

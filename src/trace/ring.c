@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define GAP_NS 4
+#define GAP_NS 4 /* the least difference between two timestamps */
 
 struct ring *ring;
 

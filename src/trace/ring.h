@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* This rank's latest events. One thread at a time calls here. */
+/* A ring buffer of this rank's latest events. The caller serialises all calls. */
 #ifndef PARTIX_TRACE_RING_H
 #define PARTIX_TRACE_RING_H
 
@@ -7,12 +7,12 @@
 
 enum { RING_EVENTS = 1 << 17, RING_SLOTS = RING_EVENTS + 1, RING_SUBJECTS = 1 << 19 };
 
-/* In shared memory, so that it outlasts the rank; see rescue.h. */
+/* The ring is in shared memory, so that it outlives the rank; see postmortem.h. */
 struct ring {
-    uint64_t added;
-    int untraced; /* requests for which there was no room */
+    uint64_t added; /* events ever added, including those overwritten */
+    int untraced;   /* requests for which there was no room */
     bool wants_postmortem;
-    int subjects_used; /* those among them without references are free */
+    int subjects_used; /* entries of `subjects` ever used; those without references are free */
     struct subject *first_free;
     struct event events[RING_SLOTS];
     struct subject subjects[RING_SUBJECTS];
@@ -23,16 +23,16 @@ extern struct ring *ring; /* NULL unless a trace is being recorded */
 bool ring_open(void);
 void ring_close(void);
 
-/* A copy with one reference, or NULL. */
+/* Returns a copy of the subject with one reference, or NULL if there is no room. */
 struct subject *ring_add_subject(const struct subject *subject);
 void ring_release(struct subject *subject);
 
-/* The time, in nanoseconds. Any two are far enough apart for a viewer to keep their order. */
+/* The time in nanoseconds. Successive results differ enough for a viewer to keep their order. */
 uint64_t ring_now(void);
 
 void ring_add(struct event event);
 
-/* The events that are kept have the numbers from this one to `added`. */
+/* How many events were dropped. Those kept have the numbers from this one up to `added`. */
 static inline uint64_t ring_dropped(void)
 {
     return ring->added > RING_EVENTS ? ring->added - RING_EVENTS : 0;

@@ -19,12 +19,12 @@ static int rank, ranks, writer;
 static char host[MPI_MAX_PROCESSOR_NAME];
 static struct clocks clocks;
 
-/* The writer's. */
+/* Used only on the rank that writes the file. */
 static FILE *file;
 static char shown_path[112];
 static int first_error;
 
-/* For messages: one line, with the end of a long name. */
+/* Keeps the path for error messages: on one line, and only the end of a long one. */
 static void keep_path(const char *path)
 {
     size_t length = strlen(path), room = sizeof shown_path - sizeof "...";
@@ -34,7 +34,7 @@ static void keep_path(const char *path)
         *at = iscntrl((unsigned char)*at) ? '?' : *at;
 }
 
-/* Leaves what an earlier start of partix in this process wrote. */
+/* If partix starts again in this process, the name gets a number, to keep the earlier trace. */
 static FILE *create_file(const char *path, struct trace_file *created)
 {
     static unsigned starts;
@@ -145,7 +145,7 @@ void trace_write(void)
     PMPI_Scan(&subjects, &through, 1, MPI_INT64_T, MPI_SUM, comm);
     postmortem_stop();
 
-    /* Ids up to `ranks` are the processes'. */
+    /* Ids up to `ranks` are process ids, so thread ids begin above them. */
     struct chrome_part part = {rank,    rank == 0, host, ranks + 1 + through - subjects,
                                &clocks, NULL};
     (rank == writer ? write_file : send_part)(&part);

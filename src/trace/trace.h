@@ -7,13 +7,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Collective. Only the rank `writer` uses its `path`. A rank that fails says why. */
+/* Collective. Only the rank `writer` uses `path`. A rank that fails writes the reason to
+ * `cause`. */
 void trace_open(MPI_Comm world, int writer, const char *path, char *cause, size_t size);
 
-/* Collective, once all tracks are closed. Reports a failure on stderr. */
+/* Writes the file. Collective, once all tracks are closed. Reports a failure on stderr. */
 void trace_write(void);
 
-/* Local. Both do nothing unless trace_open was called. */
+/* Local. This and trace_write do nothing unless trace_open was called. */
 void trace_close(void);
 
 #endif

@@ -11,26 +11,27 @@ struct track {
     struct subject *subject;
     uint64_t round, nvtx_range;
     bool in_round, direct;
-    int low, scan_cursor; /* receive: all below `low` have arrived; the search goes on at
-                             `scan_cursor` */
-    uint8_t steps[];      /* per partition: 1 + its last event in this round, or 0 */
+    int low, scan_cursor; /* receive: first partition yet to arrive; where the scan resumes */
+    uint8_t steps[];      /* per partition: 1 + the kind of its last event in this round, or 0 */
 };
 
-/* Whether anybody listens. */
+/* Whether a trace is being recorded or an NVTX tool is attached. */
 bool track_wanted(void);
 
-/* NULL if nobody listens, or memory has run out. */
+/* Returns NULL if track_wanted is false, or if memory has run out. */
 struct track *track_open(const struct subject *subject);
 void track_close(struct track *track);
 
-/* Ends the round before it, if that is still open. */
+/* Begins a round. Ends the previous round first, if that is still open. */
 void track_begin(struct track *track, uint64_t round, bool direct);
-/* The pair takes the direct route from `round`, which may have begun already. */
+
+/* Notes that the pair takes the direct path from `round`, which may have begun already. */
 void track_move(struct track *track, uint64_t round);
 
 void track_end(struct track *track);
 
-/* Only the first call for a partition, kind and round counts. A send's need no guard. */
+/* Records an event for each partition. Only the first call for a partition, kind and round counts.
+ * Calls for a send need no guard. */
 void track_step(struct track *track, enum event_kind kind, uint64_t round, struct range partitions);
 
 #endif

@@ -16,25 +16,24 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#define CONTROL_MESSAGES_PER_PEER                                                                  \
-    256 /* UCX keeps some KiB for each that it cannot send at once                                 \
-         */
+/* The most that UCX gets at a time. It keeps some KiB for each that it cannot send at once. */
+#define CONTROL_MESSAGES_PER_PEER 256
 
 struct transport transport;
 
-static char *addresses;
+static char *addresses; /* each rank's struct rank_info and UCX address */
 
 TAILQ_HEAD(messages, control_message);
-static struct messages inbox = TAILQ_HEAD_INITIALIZER(inbox);
-static struct messages early = TAILQ_HEAD_INITIALIZER(early);
+static struct messages inbox = TAILQ_HEAD_INITIALIZER(inbox); /* received, in order */
+static struct messages early = TAILQ_HEAD_INITIALIZER(early); /* received ahead of their turn */
 static struct messages due = TAILQ_HEAD_INITIALIZER(due); /* to be sent outside UCX's callbacks */
 
-/* What each rank tells all others. Its UCX address follows. */
+/* What each rank tells all others at start-up. The rank's UCX address follows this struct. */
 struct rank_info {
     struct host_id host;
     int32_t pid;
     bool shares_memory, fast_network;
-    bool mpi_is_faster; /* than TCP */
+    bool mpi_is_faster; /* the MPI library's network is taken to be faster than TCP */
 };
 
 void transport_abort_job(const char *format, ...)
@@ -45,7 +44,7 @@ void transport_abort_job(const char *format, ...)
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     (void)fprintf(stderr, "partix: rank %d ends the job: %s\n", transport.rank, text);
-    /* Hydra ends the ranks on other hosts only for a death by a signal. */
+    /* MPICH's launcher, Hydra, ends the ranks on other hosts only if a rank dies by a signal. */
     (void)raise(SIGKILL);
     _exit(EXIT_FAILURE); /* the first process of a PID namespace survives its own signals */
 }
@@ -55,7 +54,7 @@ static void lose_peer(int peer, ucs_status_t status)
     transport_abort_job("rank %d cannot be reached: %s", peer, ucs_status_string(status));
 }
 
-/* A copy of `head`, with room for its body or else for the start of it. */
+/* Allocates a copy of `head` with room for its body. If memory is short, truncates the body. */
 static struct control_message *new_control(struct control_message *head)
 {
     struct control_message *message = reserve_alloc(sizeof *head + head->size);
@@ -69,7 +68,7 @@ static struct control_message *new_control(struct control_message *head)
     return memcpy(message, head, sizeof *head);
 }
 
-/* UCX does not promise that active messages arrive in order. */
+/* Moves messages to the inbox in sequence order, since UCX may reorder active messages. */
 static void deliver(struct control_message *message)
 {
     int from = message->peer;
@@ -99,15 +98,15 @@ static ucs_status_t on_control(void *unused, const void *header, size_t header_s
     return UCS_OK;
 }
 
-/* The letter has left, and the next one to its addressee takes its place. */
-static void make_way(struct control_message *message)
+/* Frees a control message that has been sent, and schedules the next one to the same peer. */
+static void finish_send(struct control_message *message)
 {
     struct peer *peer = &transport.peers[message->addressee];
     struct control_message *next = TAILQ_FIRST(&peer->unsent);
     if (next) {
         TAILQ_REMOVE(&peer->unsent, next, entry);
         TAILQ_INSERT_TAIL(&due, next, entry);
-        /* Pings wait behind these, and only a live peer keeps making room. */
+        /* Pings queue behind these messages, but only a live peer lets the queue advance. */
         transport_note_alive(message->addressee);
     } else {
         peer->messages--;
@@ -119,7 +118,7 @@ static void on_posted(void *operation, ucs_status_t status, void *message)
 {
     if (status != UCS_OK && status != UCS_ERR_CANCELED)
         lose_peer(((struct control_message *)message)->addressee, status);
-    make_way(message);
+    finish_send(message);
     transport_send_done(operation);
 }
 
@@ -141,7 +140,7 @@ static void send_control(struct control_message *message)
     if (UCS_PTR_IS_ERR(operation))
         lose_peer(peer, UCS_PTR_STATUS(operation));
     if (!operation)
-        make_way(message);
+        finish_send(message);
 }
 
 static void send_due(void)
@@ -224,15 +223,15 @@ static inline void leave_ucx(int mode)
         transport.restore_captures(mode);
 }
 
-/* The sends that fail report a lost peer. */
+/* The endpoint's error handler has nothing to do, because failed sends report a lost peer. */
 static void ignore_error(void *unused, ucp_ep_h endpoint, ucs_status_t status)
 {
     (void)unused, (void)endpoint, (void)status;
 }
 
-/* UCX opens a peer's shared memory through /proc, which either process can forbid at any time.
- * The pair then needs an endpoint that handles errors, since both sides keep such a one off shared
- * memory. The first attempt is made even if it is of no use: UCX numbers attempts, and aborts if
+/* UCX opens a peer's shared memory through /proc, which either process can forbid at any time. The
+ * fallback is an endpoint with error handling, for which UCX uses no shared memory on either side.
+ * The plain endpoint is created first even if it is of no use: UCX numbers endpoints, and aborts if
  * the two sides' endpoints of one number use different transports. */
 static ucs_status_t connect_to(struct peer *peer)
 {
@@ -353,7 +352,7 @@ bool transport_connect(MPI_Comm world)
     bool ready = ucp_worker_query(transport.worker, &worker) == UCS_OK;
     struct rank_info own = own_info();
 
-    /* Every rank's record is a card and room for the longest address. */
+    /* Every rank's record is its rank info and room for the longest address. */
     int64_t minus_longest = -(int64_t)worker.address_length;
     collective_least(&minus_longest, 1, world);
     size_t record = sizeof own + round_up((uint64_t)-minus_longest, 8);
@@ -385,7 +384,7 @@ bool transport_connect(MPI_Comm world)
     return true;
 }
 
-/* Polls, and returns `waited` plus the time since `*last`, or 0 if a message has left. */
+/* Polls once. Returns `waited` plus the time since `*last`, or 0 if a send has completed. */
 static uint64_t poll_in_drain(uint64_t waited, uint64_t *last)
 {
     if (waited > settings.peer_timeout_ns)
@@ -427,7 +426,7 @@ void transport_close(void)
     ucx_close(transport.worker);
     for (struct control_message *message; (message = TAILQ_FIRST(&due));) {
         TAILQ_REMOVE(&due, message, entry);
-        make_way(message);
+        finish_send(message);
     }
     TAILQ_CONCAT(&inbox, &early, entry);
     for (struct control_message *message; (message = transport_next_control());)
