@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* The end of a flag round: finished GPU operations, and the conditions for completing the round. */
 #include "flags/delivery.h"
 
 #include "flags/path.h"
@@ -36,7 +37,7 @@ bool delivery_reported(const struct partix_copy_status *status, uint64_t round)
     return partix_acquire(&status->reports[round % PARTIX_REPORTS]) >= round;
 }
 
-/* Acquires [help]: the catch-up kernel that follows sees the partitions on offer. */
+/* Acquires [help]: the catch-up kernel that follows sees the offered partitions. */
 void delivery_clear_help(uint64_t *help, uint64_t asked)
 {
     __atomic_compare_exchange_n(help, &asked, 0, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
@@ -50,7 +51,8 @@ void delivery_catch_up(struct flag_state *state, bool publish)
         state->polled = 0;
 }
 
-/* A kernel does not look at the flags, so it overwrites a mark that the host made before. */
+/* Detects a partition that both the host and a kernel marked. A kernel does not read the flag
+ * before writing it, so the sign is a host mark whose flag has been overwritten. */
 static void check_mixed_marks(struct flag_state *state, uint64_t round)
 {
     for (int partition = 0; partition < state->request->partitions; partition++) {
@@ -60,16 +62,17 @@ static void check_mixed_marks(struct flag_state *state, uint64_t round)
     }
 }
 
-/* Before the host completes a round, the device must forget it if it cannot tell that it is over.
- */
-static bool device_forgot_round(struct flag_state *state, uint64_t round)
+/* Kernels cache the round in device memory, and cannot tell that it is over if the device started
+ * it or the host marked part of it. In those cases this orders the cache cleared, once a caller
+ * waits for the round. Returns whether the host may complete the round. */
+static bool device_cache_cleared(struct flag_state *state, uint64_t round)
 {
     const struct partix_control_block *control = state->control;
     /* Acquires [finished]. */
-    bool remembers = partix_load(&control->cached) == round &&
-                     partix_acquire(&control->finished) < round &&
-                     (state->host_started != round || state->cpu_marked == round);
-    if (remembers && state->forgotten != round) {
+    bool stale = partix_load(&control->cached) == round &&
+                 partix_acquire(&control->finished) < round &&
+                 (state->host_started != round || state->cpu_marked == round);
+    if (stale && state->forgotten != round) {
         if (state->wanted < round)
             return false;
         state->forgotten = round;
@@ -95,7 +98,7 @@ bool delivery_conclude(struct flag_state *state)
         track_end(state->request->link.track);
     atomic_store_explicit(&state->whole, round, memory_order_release);
     if (flags_has_kernels(state) &&
-        (flags_stream_busy(state) || !device_forgot_round(state, round)))
+        (flags_stream_busy(state) || !device_cache_cleared(state, round)))
         return false;
     /* Releases [done]: the buffer. */
     atomic_store_explicit(&state->done, round, memory_order_release);
@@ -107,7 +110,8 @@ void delivery_submit(struct flag_state *state)
     const struct link *link = &state->request->link;
     struct device *device = state->device;
     if (link->sends && device->round != link->round) {
-        /* A request for help from an earlier round must not be taken for that of a late mark. */
+        /* Clear a request for help from an earlier round, which the direct path would otherwise
+         * take for the request of a late mark. */
         uint64_t *help = &state->control->copy_status.help[1], asked = partix_load(help);
         if (asked && asked < link->round)
             delivery_clear_help(help, asked);

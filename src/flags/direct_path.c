@@ -8,10 +8,11 @@
 #include "gpu/worker.h"
 #include "pair/pairing.h"
 
-/* Within this time, the receiver's polling kernels usually make a catch-up kernel needless. */
+/* How long a request for help waits. By then the receiver's polling kernels have usually copied the
+ * partition, and no catch-up kernel is needed. */
 #define HELP_DELAY_NS 30000
 
-/* Both ranks use the sender's. */
+/* The sender's copy status, which both ranks use. */
 static struct partix_copy_status *copy_status(const struct flag_state *state)
 {
     return state->control->direct.copy_status;
@@ -33,7 +34,8 @@ static void begin(struct flag_state *state, uint64_t started)
         track_begin(link->track, started, true);
 }
 
-/* A kernel that began before the move still marks in the host's flags. */
+/* Scans the host's flags in the first direct round only: a kernel that began before the move still
+ * marks there. */
 static bool poll_flags(struct flag_state *state)
 {
     const struct link *link = &state->request->link;
@@ -46,7 +48,7 @@ static bool busy(const struct flag_state *state)
     return false;
 }
 
-/* The device copies the round's number from `landed` to its own marks; see gpu/device.c. */
+/* Writes the round into `landed`, from which show_marks in gpu/device.c copies it to the device. */
 static void send_marked(struct flag_state *state, struct range partitions, bool on_device)
 {
     (void)on_device;
@@ -66,12 +68,13 @@ static bool is_whole(const struct flag_state *state)
     return delivery_reported(copy_status(state), state->request->link.round);
 }
 
-/* Whether a kernel has asked this side for help, and the time for it has come. Acquires [help]. */
+/* Consumes a kernel's request for a catch-up kernel, if one is due: the receiver has started, and
+ * either HELP_DELAY_NS has passed or a caller waits for the round. Acquires [help]. */
 static bool take_help_request(struct flag_state *state)
 {
     const struct link *link = &state->request->link;
     uint64_t *help = &copy_status(state)->help[link->sends], asked = partix_acquire(help);
-    /* A mark that has outlasted its round may have overwritten what this round asked for. */
+    /* A late mark of an earlier round may have overwritten this round's request. */
     bool late = link->sends && asked && asked < link->round && state->device->round == link->round;
     if ((asked != link->round && !late) || !granted(state))
         return false;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Turns the misuse code in a control block into a failure of the request, with a message. */
 #include "flags/misuse.h"
 
 #include "base/util.h"

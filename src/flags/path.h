@@ -3,7 +3,7 @@
  * The two paths that a round with flag arrays can take. Every call needs the engine's lock.
  *
  *   relay.c        The engine turns marks into sends on the pair's route, and arrivals into flags.
- *   direct_path.c  Kernels copy between the two GPU buffers, and the engine only helps out.
+ *   direct_path.c  Kernels copy between the two GPU buffers, and the engine covers the rest.
  *
  * A pair begins on the first, and may move to the second between two rounds; see gpu/direct.h.
  */
@@ -15,7 +15,7 @@
 struct flag_path {
     const char *(*route_name)(const struct partix_request *request);
 
-    /* Moves the link on to the next round. `started` is the latest that has been started. */
+    /* Advances the link to a new round. `started` is the latest round that has been started. */
     void (*begin)(struct flag_state *state, uint64_t started);
 
     /* Does the engine's share of the round. Returns whether anything happened. */
@@ -24,7 +24,7 @@ struct flag_path {
     /* Whether the engine has more to do before it can go on to another round. */
     bool (*busy)(const struct flag_state *state);
 
-    /* Takes marked partitions. `on_device` says that their bytes have not reached staging. */
+    /* Sends marked partitions. `on_device` says that their bytes have not reached staging. */
     void (*send)(struct flag_state *state, struct range partitions, bool on_device);
 
     /* Whether Pbuf_prepare may return. */
@@ -36,7 +36,8 @@ struct flag_path {
     /* For a round that is not whole: asks for a catch-up kernel if one is needed. */
     void (*catch_up)(struct flag_state *state);
 
-    /* Tells the request's device, and the peer's kernels, which round this side is in. */
+    /* Tells the request's device which path the round takes. A receiver on the direct path also
+     * grants the round to the sender's kernels. */
     void (*announce)(struct flag_state *state);
 
     /* The request has failed. Keeps the peer's kernels out of the buffer. */
@@ -49,6 +50,7 @@ struct flag_path {
 
 extern const struct flag_path relay_path, direct_path;
 
+/* The path that a given round takes. */
 static inline const struct flag_path *flags_path_of(const struct flag_state *state, uint64_t round)
 {
     return state->direct.first_round && round >= state->direct.first_round ? &direct_path

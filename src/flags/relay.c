@@ -6,7 +6,8 @@
 #include "flags/scan.h"
 #include "pair/pairing.h"
 
-/* A waiting host has this many staged bytes copied to the device before the rest has come. */
+/* While the host waits for a round, this many new bytes in staging justify a catch-up kernel before
+ * the rest has arrived. */
 #define CATCH_UP_WORTH (256 * KIB)
 
 static void begin(struct flag_state *state, uint64_t started)
@@ -30,7 +31,8 @@ static void send_marked(struct flag_state *state, struct range partitions, bool 
         pair_send(state->request, parts);
 }
 
-/* Hands on the parts of a partition that have arrived, in order. Returns whether any had. */
+/* Processes a partition's newly arrived parts, in order: queues their copy to the device, or sets
+ * the flag once all have arrived. Returns whether there were any. */
 static bool take_arrival(struct flag_state *state, int partition)
 {
     uint64_t round = state->request->link.round, split = (uint64_t)state->split;
@@ -95,9 +97,9 @@ static bool is_whole(const struct flag_state *state)
     return state->completed == link->round;
 }
 
-/* The user's kernels copy only the partitions that they poll. The rest is due when a kernel asks
- * for help, when the host polls a partition, or when the host waits for the round. Acquires [help].
- */
+/* The user's kernels copy only the partitions that they poll. A catch-up kernel copies the rest
+ * when a kernel asks for help, when the host polls a partition, or when the host waits for the
+ * round. Acquires [help]. */
 static void catch_up(struct flag_state *state)
 {
     if (!kernels_deliver(state) || device_catching_up(state->device))

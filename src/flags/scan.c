@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Scans the flag array at a bounded cost per poll, and merges adjacent marks into ranges. */
 #include "flags/scan.h"
 
 #include "flags/misuse.h"
@@ -7,12 +8,13 @@
 
 #define SCAN_WINDOW 2048 /* flags that one poll reads beyond the first that is not set */
 
+/* Whether the engine has processed all of the partition in this round. */
 static bool is_seen(const struct flag_state *state, int partition)
 {
     return state->seen[partition] >= state->request->link.round * (uint64_t)state->split;
 }
 
-/* Hands on the run of neighbouring marks that take_mark has gathered. */
+/* Sends the run of adjacent marks that take_mark has gathered. */
 static void flush_marks(struct flag_state *state)
 {
     struct range run = state->run;
@@ -44,7 +46,8 @@ static bool take_mark(struct flag_state *state, int partition)
     return true;
 }
 
-/* Partitions that come in order cost one look each. The others are found by a roving window. */
+/* Partitions that come in order cost one check each. The others are found by a window of
+ * SCAN_WINDOW partitions, which moves on with each call and wraps around. */
 bool scan_partitions(struct flag_state *state, bool (*take)(struct flag_state *, int))
 {
     int count = state->request->partitions;
@@ -55,7 +58,7 @@ bool scan_partitions(struct flag_state *state, bool (*take)(struct flag_state *,
         if (!is_seen(state, state->low))
             break;
     }
-    for (int looks = 0; looks < count - state->low - 1 && looks < SCAN_WINDOW; looks++) {
+    for (int checks = 0; checks < count - state->low - 1 && checks < SCAN_WINDOW; checks++) {
         if (++state->scan_cursor >= count || state->scan_cursor <= state->low)
             state->scan_cursor = state->low + 1;
         if (!is_seen(state, state->scan_cursor))

@@ -5,14 +5,15 @@
 
 #include "flags/state.h"
 
-/* Calls `take` on partitions that have not been handed on in this round; on a bounded number of
- * them beyond the first that `take` leaves so. Returns whether any call returned true. */
+/* Calls `take` on partitions that are not yet seen in this round; `take` updates `state->seen`.
+ * Beyond the first partition that stays unseen, only a bounded number are checked. Returns whether
+ * any call returned true. */
 bool scan_partitions(struct flag_state *state, bool (*take)(struct flag_state *, int partition));
 
-/* Hands the marks that the flags show to the round's path. Returns whether there were any. */
+/* Passes newly flagged marks to the path's `send`. Returns whether there were any. */
 bool scan_marks(struct flag_state *state);
 
-/* Sets the flags of partitions that the host has marked, and hands them on at once. */
+/* Sets the flags of partitions that the host has marked, and passes them to the path at once. */
 void scan_host_marks(struct flag_state *state, struct range partitions);
 
 #endif

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Creates flag state, advances the link through the rounds that the control block shows, and serves
+ * the host's calls on a request with flag rounds. */
 #include "flags/state.h"
 
 #include "flags/delivery.h"
@@ -17,6 +19,9 @@ static void *allocate_lines(uint64_t size)
 
 struct flag_state *flags_create(struct partix_request *request, struct device *device)
 {
+    /* There are two allocations. The state is followed by the CPU view's counters and the arrays
+     * `marked`, `contributed` and `seen`. The control block, which is pinned if there is a GPU, is
+     * followed by `flags` and `landed`. */
     uint64_t count = (uint64_t)request->partitions, words = round_up(count, 8);
     uint64_t own_size =
         sizeof(struct flag_state) + sizeof(struct partix_counters) + 3 * words * sizeof(uint64_t);
@@ -116,7 +121,8 @@ bool flags_may_have_failed(const struct flag_state *state)
                UINT64_MAX;
 }
 
-/* Kernels and streams are released only when the buffer is theirs again. */
+/* Publishes a failure to kernels, streams and callers, but only once no transfer uses the buffer.
+ * Returns whether this call published it. */
 static bool stop(struct flag_state *state)
 {
     flags_path(state)->stop(state);
@@ -132,12 +138,12 @@ static bool stop(struct flag_state *state)
 
 /* ---- Following the rounds ---- */
 
+/* Tells kernels the last completed round, and whether the next one takes the direct path. */
 static void publish_outcome(struct flag_state *state)
 {
     bool moved = state->completed + 1 == state->direct.first_round;
     uint64_t outcome = state->completed * 4 + (moved ? PARTIX_MOVED : 0);
-    /* Releases [outcome]: the engine's accesses to the buffer, and the direct route's description.
-     */
+    /* Releases [outcome]: the engine's accesses to the buffer, and `control->direct`. */
     if (state->control->outcome != outcome)
         partix_release(&state->control->outcome, outcome);
 }
@@ -154,6 +160,8 @@ static void begin_round(struct flag_state *state, uint64_t started)
     state->low = 0;
 }
 
+/* Polls the link's round, and begins later rounds that have been started, as far as the path
+ * allows. Returns whether anything happened. */
 static bool follow(struct flag_state *state)
 {
     struct link *link = &state->request->link;
@@ -174,7 +182,8 @@ static bool follow(struct flag_state *state)
 
 bool flags_poll(struct flag_state *state)
 {
-    /* After our CLOSE the sender may give its notices to a new request, and we must not grant. */
+    /* After our CLOSE, the sender may reuse its copy status for a new request, so this side must
+     * not write a grant to it. */
     if (state->request->close_sent)
         return false;
     bool worked = state->device && delivery_collect(state);
@@ -208,8 +217,8 @@ bool flags_idle(const struct flag_state *state)
 
 /* ---- The host's calls ---- */
 
-/* Kernels look for a move when they learn of a round. So a host call can still move the round that
- * comes next or is active, unless something has begun it on the old route. */
+/* Kernels check for a move to the direct path when they learn of a round. So a host call can still
+ * move the next or active round, unless that round has already begun on the relay path. */
 void flags_consider_direct(struct flag_state *state)
 {
     if (state->direct.first_round || !state->direct.peer_opened ||

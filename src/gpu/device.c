@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Allocates a request's staging and device memory, and queues and issues its GPU operations. */
 #include "gpu/device.h"
 
 #include "base/util.h"
@@ -12,15 +13,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PART_LEAST (512 * KIB)
-#define PARTS_MOST 64
-#define GPU_OP_MOST (2 * MIB)    /* bytes; the routes get them when the whole chore is done */
-#define GPU_OP_WORTH (256 * KIB) /* fewer bytes wait for the copy before them, and for company */
-#define PITCH_MOST INT32_MAX
-#define CATCH_UP_BLOCKS 128
+#define PART_LEAST (512 * KIB)   /* a partition is not split into parts smaller than this */
+#define PARTS_MOST 64            /* per partition */
+#define GPU_OP_MOST (2 * MIB)    /* per copy, since none of it is sent until all has been copied */
+#define GPU_OP_WORTH (256 * KIB) /* a smaller copy waits, and grows, while another is in flight */
+#define PITCH_MOST INT32_MAX     /* the largest stride of a two-dimensional copy, in bytes */
+#define CATCH_UP_BLOCKS 128      /* the most thread blocks of a catch-up kernel */
 
-static uint64_t prequests; /* for kernels; under the engine's lock */
-static atomic_long waiters;
+static uint64_t prequests;  /* requests with a Prequest for kernels; under the engine's lock */
+static atomic_long waiters; /* see device_count_waiters */
 
 void device_count_waiters(int change)
 {
@@ -83,6 +84,7 @@ static struct device *new_device(struct partix_request *request, struct gpu *gpu
     return device;
 }
 
+/* The most parts, within the limits, that evenly divide a partition of `unit` bytes. */
 static int choose_split(uint64_t unit, int partitions)
 {
     uint64_t split =
@@ -118,7 +120,7 @@ bool device_for_payload(struct partix_request *request, struct device **result,
         *failure = (struct failure){MPI_ERR_NO_MEM, "out of pinned memory to stage the buffer"};
         return false;
     }
-    /* What can be exported is plain cudaMalloc memory, which every UCX transport knows. */
+    /* Memory that can be exported is plain cudaMalloc memory, which every UCX transport knows. */
     struct gpu_export unused;
     link->network.may_use_device =
         transport.traits.moves_cuda && settings.gpu_direct && !layout &&
@@ -154,7 +156,8 @@ void device_destroy(struct device *device)
     free(device);
 }
 
-/* The view and the counters, then some words per partition and the layout. */
+/* A request's block of device memory. `words` holds words_each() arrays of one word per partition,
+ * which lay_out assigns, and then the payload's layout if it has one. */
 struct block {
     struct partix_block head;
     uint64_t probe;
@@ -172,11 +175,13 @@ static uint64_t pieces_each(const struct partix_request *request)
     return max_u64(1, round_up(unit, PARTIX_PIECE) / PARTIX_PIECE);
 }
 
+/* Whether every piece of every partition can be numbered in a kernel's task word. */
 static bool tasks_fit(const struct partix_request *request)
 {
     return (uint64_t)request->partitions << log2_up(pieces_each(request)) <= PARTIX_MAX_TASKS;
 }
 
+/* Returns the kernels' view for a block at the device address `block`, which is not accessed. */
 static struct partix_view lay_out(struct device *device, const struct partix_view *shared,
                                   struct block *block)
 {
@@ -214,6 +219,7 @@ static struct partix_view lay_out(struct device *device, const struct partix_vie
     return view;
 }
 
+/* Allocates `marks` if the watchdog may need it. Returns false if memory runs out. */
 static bool make_room_for_marks(struct device *device)
 {
     size_t size = sizeof *device->marks * (size_t)device->request->partitions;
@@ -263,7 +269,7 @@ struct partix_view *device_build_view(struct device *device, const struct partix
     return NULL;
 }
 
-/* ---- Chores ---- */
+/* ---- GPU operations ---- */
 
 static uint64_t part_size(const struct device *device)
 {
@@ -382,7 +388,8 @@ static int copy_parts(const struct device *device, enum gpu_stream stream, struc
     return error;
 }
 
-/* A send has no other use for `landed`, which the trigger has filled with the round. */
+/* Copies the round of the host's marks to the device's `marked` and `offered`. The source is
+ * `landed`, which flags/direct_path.c has filled in and a send has no other use for. */
 static int show_marks(const struct device *device, enum gpu_stream stream, struct range partitions)
 {
     struct gpu_rows marks = {.to = (char *)&device->image.marked[partitions.first],
@@ -403,6 +410,7 @@ static int read_marks(const struct device *device, enum gpu_stream stream)
     return gpu_calls.copy(device->gpu, stream, &marks);
 }
 
+/* Clears the round that kernels have cached in device memory. */
 static int forget(const struct device *device, enum gpu_stream stream)
 {
     int error = gpu_calls.write(device->gpu, stream, &device->image.counters->owned, 0);
@@ -446,6 +454,6 @@ int device_issue_op(const struct device *device, const struct gpu_op *op)
     int error = issue(device, stream, op);
     uint64_t *completion =
         catch_ups ? &device->completions->catch_ups : &device->completions->copies;
-    /* Releases [gpu-op]: the driver puts a barrier between the lane's work and this write. */
+    /* Releases [gpu-op]: the driver puts a barrier between the stream's work and this write. */
     return error ? error : gpu_calls.write(device->gpu, stream, completion, op->number);
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The letters, from the sender (>) and from the receiver (<):
+ * The direct path's control messages, from the sender (>) and from the receiver (<):
  *
- *   <> GPU_OFFER    once the pair is linked, by a side that has a Prequest or has had an offer
+ *   <> GPU_OFFER    once the pair is linked, by a side that has a Prequest or has received an offer
  *   <  GPU_READY    the receiver has opened the sender's memory
  *   >  GPU_MOVE     the sender has opened the receiver's too; names the first direct round
  *   <> GPU_DECLINE  a step has failed
- *   <> GPU_RECALL   the request is being freed; GPU_CLOSED answers once its buffer is not open
+ *   <> GPU_RECALL   the request is being freed; the peer closes its buffer and sends GPU_CLOSED
  *
  * Until the move, and for good after a failed step, rounds go through staging.
  */
@@ -20,7 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LATE_ROUND 5 /* a pair whose steps could run has moved by then */
+#define LATE_ROUND 5 /* a step that is still pending in this round is reported */
 
 struct direct_list direct_listed;
 struct direct_closures direct_closures = STAILQ_HEAD_INITIALIZER(direct_closures);
@@ -81,6 +81,7 @@ static void set_listed(struct direct *direct, bool listed)
     direct->listed = listed;
 }
 
+/* Ends the negotiation. If kernels were never given the peer's buffer, it can be closed at once. */
 static void end(struct direct *direct)
 {
     direct->ended = true;
@@ -95,7 +96,8 @@ static void decline(struct direct *direct, const char *why)
     end(direct);
 }
 
-/* What both sides know once the pair is linked. One of them reports it. */
+/* Tests the preconditions, which both sides know once the pair is linked. Only one side reports an
+ * obstacle. */
 static void check_link(struct direct *direct)
 {
     const struct partix_request *request = direct->device->request;
@@ -115,7 +117,8 @@ static void check_link(struct direct *direct)
         report_route_change(request, "not gpu-direct (%s)", obstacle);
 }
 
-/* The route uses the sender's staging job, with the receive buffer in place of the staging. */
+/* Writes the description that kernels use into the control block. The job is the sender's staging
+ * job, with the receive buffer in place of the staging. */
 static void describe_route(struct direct *direct)
 {
     struct partix_request *request = direct->device->request;
@@ -155,7 +158,8 @@ static void negotiate(struct direct *direct)
         describe_route(direct);
 }
 
-/* Without memory, the import stays open and the peer stops waiting by itself. */
+/* Queues `imports` to be closed. If memory runs out, they stay open, and a waiting peer times
+ * out. */
 static void close_later(struct imports *imports, int waiting_rank)
 {
     struct direct_closure *closure = malloc(sizeof *closure);
@@ -168,7 +172,8 @@ static void close_later(struct imports *imports, int waiting_rank)
     direct_has_steps = true;
 }
 
-/* The peer's counters stay open until the request is gone, because kernels may still poll them. */
+/* Queues the peer's buffer to be closed, and answers a recall after that. The peer's block stays
+ * open until the request is destroyed, because kernels may still poll its counters. */
 static void close_payload(struct direct *direct)
 {
     int waiting_rank = direct->recalled ? direct->device->request->link.peer : -1;

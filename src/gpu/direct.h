@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The two sides' agreement on the direct route, on which kernels copy between two buffers in device
- * memory. direct_setup.h takes the steps of it that call CUDA. */
+/* Negotiates a pair's move to the direct path, on which kernels copy between two buffers in device
+ * memory. request/direct_setup.h runs the steps that call CUDA. */
 #ifndef PARTIX_GPU_DIRECT_H
 #define PARTIX_GPU_DIRECT_H
 
@@ -10,34 +10,42 @@
 
 /* What one side tells the other. The addresses are those of the offering process. */
 struct direct_offer {
-    struct partix_job job; /* its staging job, with a send's counters for this route */
-    char *block;
-    uint64_t *offered, *granted, *probe;
-    struct partix_copy_status *copy_status;
-    struct gpu *gpu;
-    int64_t low; /* the payload's lowest offset */
+    struct partix_job job; /* the staging job, but with a send's counters for the direct path */
+    char *block;           /* the start of this side's block of device memory */
+    uint64_t *offered, *granted;            /* in the block; see struct partix_direct */
+    uint64_t *probe;                        /* in the block; see struct device */
+    struct partix_copy_status *copy_status; /* in the control block */
+    struct gpu *gpu;                        /* meaningful only if the peer is the same process */
+    int64_t low; /* the payload's lowest offset, at which its export begins */
 
+    /* How another process opens this memory. Zero if the peer is the same process. */
     struct gpu_identity identity;
     struct gpu_export block_export, payload_export;
     struct shm_place copy_status_place;
 };
 
+/* One side's state. The usual order is `checked`, `offered`, `opened`, then for a sender
+ * `peer_opened`, and last `first_round`. */
 struct direct {
     struct device *device;
     struct partix_control_block *control;
-    struct direct_offer *ours, *theirs; /* NULL until there is one */
-    char *refusal;                      /* why this side cannot go on, until the peer is told */
-    struct imports *imports;
-    bool checked, offered, opened, peer_opened;
+    struct direct_offer *ours, *theirs; /* each is NULL until that offer exists */
+    char *refusal;                      /* why a step has failed on this side, or NULL */
+    struct imports *imports;            /* the peer's memory, once it is open here */
+    bool checked;         /* the pair is linked, and the preconditions have been tested */
+    bool offered;         /* this side has sent GPU_OFFER */
+    bool opened;          /* this side can address both buffers; `control->direct` is set */
+    bool peer_opened;     /* sender only: GPU_READY has arrived */
     bool ended;           /* the pair will not move, if it has not yet */
     bool recalled;        /* the peer waits to hear that its buffer is closed here */
     bool closing;         /* no kernel will touch the peer's buffer again */
-    bool listed, busy;    /* a step is pending; one is being taken */
-    bool called_late;     /* the report has said why the steps are still pending */
-    bool settling_failed; /* Pbuf_prepare has waited for it in vain */
+    bool listed;          /* a step is pending, so `entry` is in direct_listed */
+    bool busy;            /* a thread is running a step, outside the engine's lock */
+    bool called_late;     /* the route report has said why a step is still pending */
+    bool settling_failed; /* Pbuf_prepare gave up waiting, and will not wait again */
     LIST_ENTRY(direct) entry;
 
-    uint64_t first_round; /* on the direct route; 0 until that is decided */
+    uint64_t first_round; /* the first round on the direct path; 0 until that is decided */
 };
 
 /* Makes this side's offer from its view. It calls CUDA. Returns NULL if the memory cannot take the
@@ -47,14 +55,17 @@ struct direct_offer *direct_make_offer(const struct device *device, struct parti
 
 /* All that follow need the engine's lock. */
 
-/* Takes the result of direct_make_offer. */
+/* Stores the result of direct_make_offer, and takes ownership of `offer`. */
 void direct_adopt(struct direct *direct, struct direct_offer *offer, const struct text *refusal);
 
+/* Advances the negotiation as far as it can go without calling CUDA. */
 void direct_poll(struct direct *direct);
+
+/* Handles a CONTROL_GPU_ message other than GPU_CLOSED. The caller keeps the message. */
 void direct_read(struct direct *direct, const struct control_message *message);
 
-/* Moves the pair, from `round` on, if both sides are ready. For a sender that has handed nothing of
- * that round to the host's route. */
+/* Moves the pair to the direct path from `round` on, if both sides are ready. The caller is the
+ * sender, and must have passed nothing of that round to the host's route. */
 void direct_consider(struct direct *direct, uint64_t round);
 
 /* Whether the pair has moved, or is not about to. For a payload in device memory. */
@@ -66,30 +77,36 @@ void direct_recall(struct direct *direct);
 
 /* Whether a peer has yet to answer direct_recall. */
 bool direct_awaits_peers(void);
+
+/* Counts a GPU_CLOSED, which answers one recall. */
 void direct_count_answer(void);
 
+/* Frees the state, and queues the peer's memory to be closed if it is still open. */
 void direct_release(struct direct *direct);
 
-/* For direct_setup.c. A request is listed when it needs a view, or has the peer's memory to open.
- */
+/* ---- For request/direct_setup.c ---- */
+
+/* The requests with a pending step: to build a view, or to open the peer's memory. */
 LIST_HEAD(direct_list, direct);
 extern struct direct_list direct_listed;
 
-/* The step has ended, with `imports` open or, if it was to open some, with a refusal. */
+/* Records the end of a step. `imports` is the memory that it opened, if any, and `refusal` is empty
+ * unless the step failed. */
 void direct_end_step(struct direct *direct, struct imports *imports, const struct text *refusal);
 
-/* Memory to close, and after that a rank to tell, or -1. */
+/* A queued step that closes a peer's memory. */
 struct direct_closure {
     STAILQ_ENTRY(direct_closure) entry;
-    struct imports *imports;
-    int waiting_rank;
+    struct imports *imports; /* may be NULL, if only the answer is due */
+    int waiting_rank;        /* the rank to answer afterwards, or -1 */
 };
 STAILQ_HEAD(direct_closures, direct_closure);
 extern struct direct_closures direct_closures;
 
-/* Set when either list gets an entry. Any thread may read it without the lock. */
+/* Set when direct_listed or direct_closures gets an entry. Reading it needs no lock. */
 extern atomic_bool direct_has_steps;
 
+/* Sends GPU_CLOSED, the answer to a recall. */
 void direct_answer(int rank);
 
 #endif

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Opens a peer's device memory by CUDA IPC, and tests that writes to another GPU arrive. */
 #include "gpu/imports.h"
 
 #include "probe.h"
@@ -39,7 +40,7 @@ void imports_close(const struct imports *imports)
         gpu_calls.close_import(imports->gpu, imports->block);
 }
 
-/* A kernel updates the peer's word, and the copy engine reads it back. */
+/* Tests access to the peer's GPU: a kernel updates the peer's word, and a copy reads it back. */
 static bool passes_probe(const struct device *device, uint64_t *word)
 {
     const unsigned blocks[2] = {1, 1};

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* The queue of devices with GPU operations to issue, and the GPU worker thread. */
 #include "gpu/worker.h"
 
 #include "base/thread.h"
@@ -6,16 +7,16 @@
 #include <semaphore.h>
 
 static TAILQ_HEAD(, device) queue = TAILQ_HEAD_INITIALIZER(queue);
-static bool claimed; /* one thread at a time issues chores, which keeps each lane in order */
+static bool claimed; /* one thread at a time issues operations, to keep each stream in order */
 static struct lock *engine;
 
-static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER; /* protects `started` */
 static cpu_set_t thread_cpus;
 static pthread_t thread;
 static bool started;
 static atomic_bool stopping;
-static sem_t bell;
-static void (*_Atomic extra_call)(void);
+static sem_t wakeup;
+static void (*_Atomic extra_call)(void); /* pending from gpu_worker_call, or NULL */
 
 void gpu_worker_submit(struct device *device)
 {
@@ -36,16 +37,17 @@ bool gpu_worker_claim(void)
 void gpu_worker_notify(void)
 {
     if (gpu_worker_claim())
-        sem_post(&bell);
+        sem_post(&wakeup);
 }
 
 void gpu_worker_call(void (*function)(void))
 {
     if (!atomic_exchange_explicit(&extra_call, function, memory_order_relaxed))
-        sem_post(&bell);
+        sem_post(&wakeup);
 }
 
-/* A device stays in the queue while its chore is issued, which keeps it alive. */
+/* A device stays queued while its operation is issued, which keeps its request from being
+ * destroyed. */
 void gpu_worker_run(void)
 {
     lock_take(engine);
@@ -73,11 +75,11 @@ static void *run(void *unused)
 {
     (void)unused;
     for (;;) {
-        if (sem_wait(&bell) != 0)
+        if (sem_wait(&wakeup) != 0)
             continue;
         if (stopping)
             return NULL;
-        /* Each ring of the bell stands for one of these two. */
+        /* Each post of the semaphore stands for one pending call or one claim of the queue. */
         void (*function)(void) = atomic_exchange_explicit(&extra_call, NULL, memory_order_relaxed);
         if (function)
             function();
@@ -91,13 +93,13 @@ void gpu_worker_open(struct lock *lock, const cpu_set_t *cpus)
     engine = lock;
     thread_cpus = *cpus;
     stopping = false;
-    sem_init(&bell, 0, 0);
+    sem_init(&wakeup, 0, 0);
 }
 
 int gpu_worker_start(void)
 {
     pthread_mutex_lock(&starting);
-    int error = started ? 0 : thread_start(&thread, "partix-copier", run, &thread_cpus);
+    int error = started ? 0 : thread_start(&thread, "partix-gpu", run, &thread_cpus);
     started = !error;
     pthread_mutex_unlock(&starting);
     return error;
@@ -107,11 +109,11 @@ void gpu_worker_close(void)
 {
     if (started) {
         stopping = true;
-        sem_post(&bell);
+        sem_post(&wakeup);
         pthread_join(thread, NULL);
     }
     started = claimed = false;
     extra_call = NULL;
     TAILQ_INIT(&queue);
-    sem_destroy(&bell);
+    sem_destroy(&wakeup);
 }

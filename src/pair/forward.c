@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Neither side's round can end while a piece is claimed. So the engine may use both buffers and the
- * log for that piece without the requests' guards. */
+/* Sends pieces of the single-copy route as control messages. Neither side's round can end while a
+ * piece is claimed, so the engine may use both buffers and the log for that piece without the
+ * requests' guards. */
 #include "pair/forward.h"
 
 #include "pair/pairing.h"
@@ -12,7 +13,8 @@ struct piece_head {
     struct piece piece;
 };
 
-/* If memory runs out, a piece goes without its bytes, and the receiver fails the round. */
+/* A sender sends the piece, and a receiver asks for it. If memory runs out, the message goes
+ * without the piece's bytes, and the receiver fails the round. */
 static void post(const struct link *link, struct piece piece)
 {
     struct piece_head head = {

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/*
- * The kernel can stop allowing copies between two processes at any time, for example after
- * PR_SET_DUMPABLE, setuid or a new seccomp filter. The pieces of the single-copy route then travel
- * in control messages between the two engines. Both calls need the engine's lock.
- */
+/* The fallback of the single-copy route. Linux can stop allowing copies between two processes at
+ * any time, for example after PR_SET_DUMPABLE, setuid or a new seccomp filter. The route's pieces
+ * then travel in control messages between the two engines. Both calls need the engine's lock. */
 #ifndef PARTIX_PAIR_FORWARD_H
 #define PARTIX_PAIR_FORWARD_H
 
@@ -12,7 +10,7 @@
 /* Sends, or asks for, each piece that this rank has claimed and could not copy. */
 void forward_refused_pieces(void);
 
-/* Acts on a PIECE or a PIECE_WANTED. */
+/* Handles a CONTROL_PIECE or CONTROL_PIECE_WANTED. The caller keeps the message. */
 void forward_read(const struct control_message *message);
 
 #endif

@@ -14,9 +14,11 @@ enum request_kind {
     REQUEST_MESSAGE    /* an ordinary MPI message in stream order */
 };
 
-/* `call` is the name for error messages. No operation calls an error handler unless it says so. */
+/* The operations of one kind of request. None calls an error handler, except as `result_raises`
+ * says. */
 struct request_ops {
-    /* Why the host can neither test nor await the request, or NULL. May itself be NULL. */
+    /* Returns why the host can neither test nor wait for the request, or NULL if it can. A kind
+     * with no such restriction leaves this member NULL. */
     const char *(*obstacle)(const struct partix_request *request);
 
     /* Whether a completion call has anything to report: the request is active, or has failed. */
@@ -26,9 +28,10 @@ struct request_ops {
      * after a failure. */
     bool (*done)(struct partix_request *request);
 
-    /* Fills in the status of a request that is done, and returns its error code. */
+    /* Fills in the status of a request that is done, and returns its error code. `call` is the
+     * function name for error messages. */
     int (*result)(const char *call, struct partix_request *request, MPI_Status *status);
-    bool result_raises; /* the error handler has seen that code by then */
+    bool result_raises; /* the error handler has been called by the time `result` returns */
 
     /* Makes a request that is done inactive, or frees it and nulls the handle. */
     void (*finish)(struct partix_request **handle);
@@ -36,11 +39,11 @@ struct request_ops {
     /* Begins a round. False if the request is pending. */
     bool (*start)(struct partix_request *request);
 
-    /* Gives up the handle, or else changes nothing and returns the reason. */
+    /* Frees the request and returns NULL, or changes nothing and returns why it cannot be freed. */
     const char *(*free)(struct partix_request *request);
 };
 
-/* The status of a null or inactive request. */
+/* Sets the empty status, which MPI prescribes for a null or inactive request. */
 static inline void status_set_empty(MPI_Status *status)
 {
     status->MPI_SOURCE = MPI_ANY_SOURCE;

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Matches sends with receives in init order; match.h has the rules. An entry is "decided" once it
+ * has started or become a tombstone, and "unopposed" while its `opposite` is NULL. */
 #include "pair/match.h"
 
 #include "base/reserve.h"
@@ -9,18 +11,20 @@
 
 enum { RECEIVES, SENDS };
 
+/* Identifies a send: its rank in MPI_COMM_WORLD, and its link id there. */
 struct send_name {
     uint64_t world_source, id;
 };
 
+/* One init, or a run of consecutive tombstones. */
 struct match_entry {
-    struct table_node node; /* in `sends`, for a send that is not buried */
-    struct send_name name;
-    TAILQ_ENTRY(match_entry) order;
+    struct table_node node;         /* in `sends`, for a send that is not withdrawn */
+    struct send_name name;          /* the id is 0 for a receive */
+    TAILQ_ENTRY(match_entry) order; /* in its side of the queue */
     struct queue *queue;
     struct match_entry *opposite;
-    void *owner;         /* once started */
-    uint64_t tombstones; /* once buried; more than one only while it has no opposite */
+    void *owner;         /* NULL until the entry has started */
+    uint64_t tombstones; /* length of the run, or 0; above 1 only while unopposed */
 };
 
 /* The queues of one communicator and sender. */
@@ -33,16 +37,17 @@ struct family {
     LIST_HEAD(, queue) queues;
 };
 
-/* Only a pair in which both have started or are buried can be decided. So entries are given their
- * opposites just as far as such a pair may lie, and a skipped tombstone has few to take away. */
+/* The unmatched inits of one key. Opposites are assigned lazily, only while both sides have an
+ * unopposed entry that is decided. Skipping a tombstone undoes all later assignments, and this
+ * keeps their number small. */
 struct queue {
     struct table_node node;
     struct match_key key;
     struct family *family;
-    LIST_ENTRY(queue) sibling;
-    TAILQ_HEAD(side, match_entry) sides[2];
-    struct match_entry *unopposed[2]; /* the first of each side */
-    size_t decided[2];                /* unopposed entries that have started or are buried */
+    LIST_ENTRY(queue) sibling;              /* in the family */
+    TAILQ_HEAD(side, match_entry) sides[2]; /* indexed by RECEIVES and SENDS */
+    struct match_entry *unopposed[2];       /* each side's first unopposed entry, or NULL */
+    size_t decided[2];                      /* how many unopposed entries are decided */
 };
 
 static struct table families = {.key_size = sizeof(struct family_name)};
@@ -132,8 +137,8 @@ static void split_run(struct match_entry *entry)
     }
 }
 
-/* Makes one run of an entry without an opposite and the next one, if both are tombstones. So a
- * rank that only ever inits and frees takes no more and more memory. */
+/* Merges an unopposed entry with the next one if both are tombstones. This bounds the memory used
+ * for a rank that only ever inits and frees. */
 static void join_run(struct match_entry *entry)
 {
     struct match_entry *next = TAILQ_NEXT(entry, order);
@@ -163,6 +168,7 @@ struct match_entry *match_find_send(int world_source, uint64_t send_id)
     return table_find(&sends, &name);
 }
 
+/* Whether `entry` is a tombstone whose opposite has started. */
 static bool is_skipped(const struct match_entry *entry, const struct match_entry *opposite)
 {
     return entry->tombstones && opposite->owner;
@@ -189,7 +195,7 @@ static struct match_entry *take_unopposed(struct queue *queue, int side)
     return entry;
 }
 
-/* Makes the first unopposed entries face each other, and returns one of them. */
+/* Makes the first unopposed send and receive opposites of each other, and returns the send. */
 static struct match_entry *face_next(struct queue *queue)
 {
     split_run(queue->unopposed[SENDS]);
@@ -200,7 +206,7 @@ static struct match_entry *face_next(struct queue *queue)
     return send;
 }
 
-/* Takes the opposites from `first` and all behind it. */
+/* Clears the opposites of `first` and of all later entries on its side. */
 static void leave_unopposed(struct match_entry *first)
 {
     struct queue *queue = first->queue;
@@ -216,8 +222,8 @@ static void leave_unopposed(struct match_entry *first)
         join_run(last);
 }
 
-/* The entry has just started or been buried. A skipped tombstone changes all later pairs, which
- * are then decided anew. */
+/* Makes all matches that are possible now that `entry` has started or been withdrawn. Skipping a
+ * tombstone shifts all later entries, so their opposites are assigned again. */
 static void resolve(struct match_entry *entry, match_handler *matched)
 {
     struct queue *queue = entry->queue;
@@ -266,6 +272,7 @@ void match_withdraw(struct match_entry *entry, match_handler *matched)
     resolve(entry, matched);
 }
 
+/* Empties one side of the queue if that side holds only tombstones. */
 static void forget_side(struct queue *queue, int side)
 {
     struct match_entry *first = TAILQ_FIRST(&queue->sides[side]), *entry = first;
@@ -292,7 +299,8 @@ void match_forget(struct comm_id comm, int world_source, bool of_sends)
     }
 }
 
-/* Gives an opposite to all that can have one, which decides nothing. Returns the first without. */
+/* Assigns all opposites that can be assigned, which causes no match. Returns the first entry that
+ * is left unopposed, or NULL. */
 static const struct match_entry *face_all(struct queue *queue)
 {
     while (queue->unopposed[SENDS] && queue->unopposed[RECEIVES])
@@ -311,7 +319,8 @@ struct stray_search {
     struct match_prospect *prospect;
 };
 
-/* One on the same communicator is the likelier mistake. */
+/* Looks for a stray in one queue. A stray on the same communicator is preferred, since a wrong tag
+ * is the likelier mistake. */
 static void consider_stray(void *item, void *context)
 {
     struct queue *queue = item;

@@ -2,9 +2,10 @@
 /*
  * The receiving rank's record of unmatched inits. Every call needs the engine's lock.
  *
- * Sends and receives of one key stand opposite each other in the order of their init calls. Two
- * that face each other match once both have started. One that is freed without ever starting keeps
- * its place as a tombstone: two tombstones cancel, and one is skipped when its opposite starts.
+ * The sends and the receives of one key form two lists, each in the order of the init calls.
+ * Entries at the same position are "opposites", and match once both have started. A request that is
+ * freed without ever starting keeps its position as a tombstone. Two opposite tombstones cancel,
+ * and a tombstone is skipped when its opposite starts.
  */
 #ifndef PARTIX_PAIR_MATCH_H
 #define PARTIX_PAIR_MATCH_H
@@ -16,12 +17,14 @@ struct match_entry;
 /* Called with the owners of each send and receive that match. */
 typedef void match_handler(void *send, void *receive);
 
-/* A send has the id by which its rank names it; a receive has 0. */
+/* Appends an init. `send_id` is a send's link id on its own rank, or 0 for a receive. */
 struct match_entry *match_add(const struct match_key *key, uint64_t send_id);
 
+/* Returns NULL if the send has been matched or withdrawn. */
 struct match_entry *match_find_send(int world_source, uint64_t send_id);
 
-/* After either, the entry may be gone. */
+/* match_start records a Start, with an `owner` to pass to the handler. match_withdraw turns the
+ * entry into a tombstone. Either may match other entries too, and may free this one. */
 void match_start(struct match_entry *entry, void *owner, match_handler *matched);
 void match_withdraw(struct match_entry *entry, match_handler *matched);
 
@@ -32,22 +35,24 @@ void *match_retract(struct match_entry *entry);
  * side's tombstones for each tag on which it has nothing else. */
 void match_forget(struct comm_id comm, int world_source, bool of_sends);
 
-/* What keeps an entry that has started from its match. */
+/* Why an entry that has started is still unmatched, for the watchdog. */
 struct match_prospect {
+    /* MATCH_NO_INIT: the entry has no opposite. MATCH_NOT_STARTED: its opposite has not started. */
     enum { MATCH_MADE, MATCH_NO_INIT, MATCH_NOT_STARTED } state;
 
-    /* An init of the opposite kind, between the same two ranks, that nothing faces either. */
-    bool has_stray, stray_elsewhere; /* on another communicator */
+    /* A stray is an init of the other direction, between the same two ranks, that has no opposite
+     * either. It suggests a wrong tag or communicator. */
+    bool has_stray, stray_elsewhere; /* elsewhere: on another communicator */
     int stray_tag;
 };
 
-/* Leaves the stray out. */
+/* Fills in `state` only. */
 struct match_prospect match_prospect(const struct match_entry *entry);
 
-/* Takes time in proportion to the number of keys. */
+/* Fills in the members about a stray. Takes time in proportion to the number of keys. */
 void match_find_stray(const struct match_entry *entry, struct match_prospect *prospect);
 
-/* Forgets everything, and calls reserve_free on the owners of sends. */
+/* Frees all entries, and calls reserve_free on the owners of sends. */
 void match_close(void);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What a request is made of. request.h has the operations that the API calls. */
+/* The struct behind an MPIX_Request. request/request.h has the operations that the API calls. */
 #ifndef PARTIX_PAIR_PAIR_H
 #define PARTIX_PAIR_PAIR_H
 
@@ -16,25 +16,25 @@ struct match_key {
     int32_t context; /* 0 for the user's pairs; others keep the parts of composite requests apart */
 };
 
-/* Where a side's buffer is. The last is device memory that has a Prequest. */
+/* Where a side's buffer is. BUFFER_FOR_KERNELS is device memory with a Prequest for kernels. */
 enum buffer_kind { BUFFER_ON_HOST, BUFFER_ON_DEVICE, BUFFER_FOR_KERNELS };
 
-/* Every kind of request has `kind`, `ops`, `rounds`, `active`, `listed` and `comm`. The other
- * members are a pair's. Other kinds leave them zero, so that a mark fails its first check there. */
+/* Every kind of request uses `kind`, `ops`, `rounds`, `active`, `listed` and `comm`. The other
+ * members are for pairs. Other kinds leave them zero, so that the fast paths of Pready decline. */
 struct partix_request {
-    /* The lock to hold while using the request. It is the engine's as long as the progress thread
-     * has business with it. After that it is `own_lock`, or none if MPI allows one thread only. */
+    /* The lock to hold while using the request. It is the engine's lock as long as the engine may
+     * touch the request. After that it is `own_lock`, or NULL if calls cannot be concurrent. */
     _Atomic(struct lock *) guard;
 
-    /* It changes from host_rounds to flag_rounds when the request gets flag arrays. */
+    /* host_rounds at first; flag_rounds once the request has flag state. */
     _Atomic(const struct round_ops *) rounds;
 
-    /* For host rounds. With flag arrays, the control block says which round is active. */
+    /* Whether a round is active. Flag rounds use the control block instead. */
     atomic_bool active;
-    uint8_t kind; /* an enum request_kind */
-    bool listed;  /* while a call checks its array */
-    bool no_peer; /* MPI_PROC_NULL */
-    int partitions;
+    uint8_t kind;   /* an enum request_kind */
+    bool listed;    /* set while a call checks its array of requests for duplicates */
+    bool no_peer;   /* the peer is MPI_PROC_NULL */
+    int partitions; /* the user's count; the link may have more */
 
     /* Per partition. Send: the low byte of the last round in which it was marked. Receive: whether
      * Parrived_any has reported it in round `report_round`. */
@@ -43,28 +43,35 @@ struct partix_request {
     struct link link;
     struct lock own_lock;
 
-    uint64_t report_round;
-    int report_cursor, reported;
+    /* For Parrived_any. */
+    uint64_t report_round; /* the round that the next two and a receive's `stamps` describe */
+    int report_cursor;     /* the partition to check next */
+    int reported;          /* how many partitions have been reported */
 
     const struct request_ops *ops;
     _Atomic(struct flag_state *) flag_state; /* NULL for host rounds */
     struct comm *comm;
-    MPI_Status status;
-    struct partix_layout *layout; /* NULL if the buffer is contiguous */
+    MPI_Status status;            /* what every completion returns, apart from MPI_ERROR */
+    struct partix_layout *layout; /* owned; the flattened datatype and count */
 
     /* The handshake; see pairing.c. */
     struct match_key key;
-    enum route_kind preferred;
+    enum route_kind preferred; /* the route that the user asked for */
     struct match_entry *entry; /* a receive's place in the order of inits, until it is matched */
-    struct ranges backlog;     /* marked before the pair was linked */
-    uint64_t last_good_sent;   /* in a FAIL; as the link's before there was one */
-    enum buffer_kind buffer, peer_buffer; /* the peer's as it was when the pair was linked */
-    bool offered, freed, close_sent, peer_closed;
-    bool is_part;   /* of a composite request, so it stays under the engine's lock */
-    bool last_send; /* MPI_Finalize found this round fully marked */
+    struct ranges backlog;     /* partitions marked before the pair was linked */
+    uint64_t last_good_sent;   /* the round in the last FAIL sent, or UINT64_MAX */
+    enum buffer_kind buffer;
+    enum buffer_kind peer_buffer; /* as the peer's handshake gave it */
+    bool offered;                 /* the request counts as started for matching */
+    bool freed;                   /* the user has freed the handle */
+    bool close_sent;              /* this side has sent CLOSE */
+    bool peer_closed;             /* the peer's CLOSE has arrived */
+    bool is_part;                 /* of a composite request, so its guard stays the engine's lock */
+    bool last_send;               /* MPI_Finalize found this round fully marked */
 };
 
-/* Takes the request's guard, which may change while we wait for it. Acquires [guard]. */
+/* Takes the request's guard and returns it, or NULL if there is none. Retries if the guard has
+ * changed during the wait. Acquires [guard]. */
 static inline struct lock *pair_enter(struct partix_request *request)
 {
     for (;;) {

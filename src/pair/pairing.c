@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The letters of a pair, from the sender (>) and from the receiver (<):
+ * The control messages of a pair, from the sender (>) and from the receiver (<):
  *
  *   > INIT       at Psend_init: takes a place in the receiving rank's match order
- *   > WITHDRAW   freed without a Start
- *   > FORGET     the communicator of such sends has been freed, and all its requests
- *   > OFFER      at the first Start or Pbuf_prepare: describes the buffer
- *   > RETRACT    takes back the OFFER of a Pbuf_prepare that the receiver did not join
- *   < RETRACTED  answers that, unless a PROPOSE has crossed it
- *   < PROPOSE    both have come that far: the receiver's buffer, and its choice of route
+ *   > WITHDRAW   the send was freed without a Start, and leaves a tombstone
+ *   > FORGET     a communicator and all its requests are freed, so its tombstones can go
+ *   > OFFER      at the first Start or Pbuf_prepare: describes the send buffer
+ *   > RETRACT    takes back the OFFER of a Pbuf_prepare that found no match
+ *   < RETRACTED  answers RETRACT, unless the pair has matched meanwhile
+ *   < PROPOSE    the pair has matched: describes the receive buffer, and chooses a route
  *   > CONFIRM    the route, which is the network if the sender could not set up the proposed one
  *   <> FAIL      the last good round, and the cause; also in place of PROPOSE or CONFIRM
  *   <> CLOSE     freed; each side keeps what the other may touch until it has the other's CLOSE
@@ -22,12 +22,13 @@
 
 #include <inttypes.h>
 
-/* The body of OFFER and PROPOSE, whose value is the user's partition count. The layout follows. */
+/* An OFFER or PROPOSE. `header.value` is the user's partition count. The buffer's layout, if it has
+ * one, follows this struct. */
 struct handshake {
     struct control_header header;
     struct offer offer;
-    struct plan plan;
-    uint64_t buffer_kind;
+    struct plan plan;     /* PROPOSE only */
+    uint64_t buffer_kind; /* an enum buffer_kind */
 };
 
 _Static_assert(sizeof(struct handshake) <= CONTROL_RESERVED_SIZE &&
@@ -53,6 +54,7 @@ static void post_handshake(const struct partix_request *request, enum control_ki
                            handshake.offer.footprint);
 }
 
+/* Drops this rank's tombstones for a freed communicator. Those of sends are on the peer. */
 static void forget(struct comm_id comm, int peer, bool sends)
 {
     struct control_header header = {.kind = CONTROL_FORGET};
@@ -117,6 +119,7 @@ static void propose(struct partix_request *request, const struct handshake *hand
     post_handshake(request, CONTROL_PROPOSE, plan);
 }
 
+/* The match_handler. A send's owner is its OFFER message, and a receive's is its request. */
 static void on_match(void *offer_control, void *receive)
 {
     const struct handshake *handshake =
@@ -193,6 +196,7 @@ bool pairing_close(struct partix_request *request)
     return request->close_sent && request->peer_closed;
 }
 
+/* The sender sets up the route, confirms it, and sends the partitions marked so far. */
 static void on_proposal(struct partix_request *request, const struct handshake *handshake)
 {
     struct link *link = &request->link;
@@ -209,6 +213,7 @@ static void on_proposal(struct partix_request *request, const struct handshake *
     ranges_free(&request->backlog);
 }
 
+/* Handles RETRACTED, FAIL, CLOSE, PROPOSE and, in the last branch, CONFIRM. */
 static void read_addressed(struct partix_request *request, const struct control_header *header)
 {
     struct link *link = &request->link;

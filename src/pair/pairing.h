@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Links a send with its receive, and tells each of the other's end. Every call needs the engine's
- * lock, except that a linked request's guard suffices for the inline ones. */
+/* The handshake that links a send with its receive, and the messages that report a failure or a
+ * free to the peer. The pairing_ calls need the engine's lock. For the inline pair_ calls, the
+ * request's guard suffices. */
 #ifndef PARTIX_PAIR_PAIRING_H
 #define PARTIX_PAIR_PAIRING_H
 
@@ -9,6 +10,7 @@
 #include "route/tracing.h"
 #include "transport/transport.h"
 
+/* The kinds of control message. pairing.c explains those up to CONTROL_CLOSE. */
 enum control_kind {
     CONTROL_INIT,
     CONTROL_WITHDRAW,
@@ -20,13 +22,13 @@ enum control_kind {
     CONTROL_CONFIRM,
     CONTROL_FAIL,
     CONTROL_CLOSE,
-    CONTROL_PIECE, /* these two are forward.c's */
+    CONTROL_PIECE, /* this and the next: see forward.c */
     CONTROL_PIECE_WANTED,
-    CONTROL_QUESTION, /* these two are watchdog.c's */
+    CONTROL_QUESTION, /* this and the next: see watchdog/watchdog.c */
     CONTROL_ANSWER,
-    CONTROL_PING, /* these two are liveness.c's */
+    CONTROL_PING, /* this and the next: see progress/liveness.c */
     CONTROL_PONG,
-    CONTROL_GPU_OFFER, /* this and the later ones are direct.c's */
+    CONTROL_GPU_OFFER, /* this and the rest: see gpu/direct.c */
     CONTROL_GPU_READY,
     CONTROL_GPU_MOVE,
     CONTROL_GPU_DECLINE,
@@ -34,38 +36,46 @@ enum control_kind {
     CONTROL_GPU_CLOSED
 };
 
-/* The head of every letter. `to` and `from` are link ids. */
+/* The start of every control message. `kind` is an enum control_kind, `to` and `from` are link ids,
+ * and the meaning of `value` depends on the kind. */
 struct control_header {
     uint64_t kind, to, from, value;
 };
 
-/* Takes the request's place in the order of inits. */
+/* Gives a new request its place in the receiving rank's order of inits. */
 void pairing_init(struct partix_request *request);
 
 /* Begins to link the pair, unless that has been done: at the first Start, or Pbuf_prepare. */
 void pairing_offer(struct partix_request *request);
 
-/* Takes back an offer that Pbuf_prepare made in vain. It has taken effect once the request is no
- * longer `offered`, or has a peer's id after all. */
+/* Takes back an offer of Pbuf_prepare that found no match. The caller then polls until either
+ * `offered` is false, or `link.peer_id` is set because the pair has matched after all. */
 void pairing_retract(struct partix_request *request);
 
+/* Sends a control message to the request's peer. `body` follows the header. */
 void pairing_post(const struct partix_request *request, enum control_kind kind, uint64_t value,
                   const void *body, size_t size);
 
-/* The request that a letter is for, or NULL. */
+/* The request to which a control message is addressed, or NULL if there is none. */
 struct partix_request *pairing_addressee(const struct control_message *message);
 
-/* Acts on a letter and takes it over. Returns the request that it was for, if any. */
+/* Handles a control message of pairing.c, and takes ownership of it. Returns the request to which
+ * it was addressed, if any. */
 struct partix_request *pairing_read(struct control_message *message);
 
-/* Tells the peer of a failure that began here, once that is possible. */
+/* Sends FAIL if the request has failed on this rank. The message needs the peer's id, so for an
+ * unmatched request a later call sends it. */
 void pairing_report(struct partix_request *request);
 
 /* Fails the rounds after `last_good`, because this rank has called MPI_Finalize. */
 void pairing_fail_at_finalize(struct partix_request *request, uint64_t last_good);
 
-/* Gives up a freed request's side. Returns whether the peer has no more use for any of it. */
+/* Tells the peer that the request is freed. Returns whether the request can be destroyed, because
+ * the peer will not touch it again. Call it again later if not. */
 bool pairing_close(struct partix_request *request);
+
+/* The following wrap the calls of struct route. They add tracing, and handle a pair that has no
+ * route yet or no peer. */
 
 static inline void pair_begin_round(struct partix_request *request)
 {
@@ -123,7 +133,7 @@ static inline const char *pair_route_name(const struct partix_request *request)
     return request->link.route ? request->link.route->name : "none";
 }
 
-/* For a failed request: whether nobody touches its buffer any more. */
+/* Stops a failed request's round. Returns whether both ranks have stopped using its buffer. */
 static inline bool pair_abort(struct partix_request *request)
 {
     struct link *link = &request->link;

@@ -18,13 +18,13 @@
 
 struct partix_request;
 
-/* What the watchdog reads of the latest round. */
+/* The state of the latest round, for the watchdog. */
 struct round_status {
     bool pending;        /* active, and not known to be complete or to have failed */
     bool marks_known;    /* `is_marked` is up to date */
     bool enqueued;       /* a stream has yet to run a Start or a Wait */
-    bool gpu_copying;    /* between device memory and staging */
-    uint64_t gpu_copies; /* such copies that have finished */
+    bool gpu_copying;    /* a copy between device memory and staging is unfinished */
+    uint64_t gpu_copies; /* the number of finished GPU operations, as a sign of progress */
 };
 
 struct round_ops {
@@ -46,7 +46,7 @@ struct round_ops {
     /* Makes a request that is done inactive. */
     void (*finish)(struct partix_request *request);
 
-    /* For Request_free on an active request: whether it can do without its Wait. */
+    /* For Request_free on an active request: whether it may be freed without a Wait. May block. */
     bool (*can_skip_wait)(struct partix_request *request);
 
     /* Hands a request that the user has freed to the engine, which destroys it later. */
@@ -63,7 +63,7 @@ struct round_ops {
     /* Sends partitions whose marks have been recorded. */
     void (*send)(struct partix_request *request, struct range partitions);
 
-    /* `poll` brings in what has come, and `has_arrived` then reads one partition's state. */
+    /* `poll` makes progress on arrivals, and `has_arrived` then reads one partition's state. */
     void (*poll)(struct partix_request *request);
     bool (*has_arrived)(struct partix_request *request, int partition);
 
@@ -74,8 +74,8 @@ struct round_ops {
 
     /* ---- The caller holds the engine's lock ---- */
 
-    /* For the watchdog, which holds the guard too. `again` says that it has seen this round before.
-     */
+    /* These two are for the watchdog, which holds the guard too. `again` says that the watchdog has
+     * seen the request in this round before. */
     struct round_status (*status)(struct partix_request *request, bool again);
     bool (*is_marked)(const struct partix_request *request, int partition);
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Formats the lines of PARTIX_SHOW_ROUTES, and writes them to stderr. */
 #include "pair/route_report.h"
 
 #include "base/text.h"

@@ -1,23 +1,24 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* The tombstone index: a hash table to avoid duplicates, and a queue to check entries in entry. */
 #include "pair/tombstones.h"
 
 #include "base/table.h"
 
 #include <stdlib.h>
 
-enum { LOOKS = 2 };
+enum { CHECKS_PER_CALL = 2 };
 
 struct tombstone_key {
     struct table_node node;
     struct site {
-        struct comm *comm; /* a reference */
+        struct comm *comm; /* holds a reference */
         int32_t peer, sends;
     } site;
-    STAILQ_ENTRY(tombstone_key) turn;
+    STAILQ_ENTRY(tombstone_key) entry;
 };
 
 static struct table tombstone_keys = {.key_size = sizeof(struct site)};
-static STAILQ_HEAD(, tombstone_key) turns = STAILQ_HEAD_INITIALIZER(turns);
+static STAILQ_HEAD(, tombstone_key) check_queue = STAILQ_HEAD_INITIALIZER(check_queue);
 
 void tombstones_add(const struct partix_request *request)
 {
@@ -29,7 +30,7 @@ void tombstones_add(const struct partix_request *request)
     tombstone_key->site = site;
     comm_retain(site.comm);
     table_add(&tombstone_keys, &tombstone_key->node);
-    STAILQ_INSERT_TAIL(&turns, tombstone_key, turn);
+    STAILQ_INSERT_TAIL(&check_queue, tombstone_key, entry);
 }
 
 static void release(void *tombstone_key)
@@ -40,16 +41,16 @@ static void release(void *tombstone_key)
 
 void tombstones_collect(void (*forget)(struct comm_id comm, int peer, bool sends))
 {
-    for (int looks = 0; looks < LOOKS && !STAILQ_EMPTY(&turns); looks++) {
-        struct tombstone_key *tombstone_key = STAILQ_FIRST(&turns);
-        STAILQ_REMOVE_HEAD(&turns, turn);
+    for (int checks = 0; checks < CHECKS_PER_CALL && !STAILQ_EMPTY(&check_queue); checks++) {
+        struct tombstone_key *tombstone_key = STAILQ_FIRST(&check_queue);
+        STAILQ_REMOVE_HEAD(&check_queue, entry);
         if (comm_is_spent(tombstone_key->site.comm)) {
             forget(comm_id(tombstone_key->site.comm), tombstone_key->site.peer,
                    tombstone_key->site.sends);
             table_remove(&tombstone_keys, &tombstone_key->node);
             release(tombstone_key);
         } else {
-            STAILQ_INSERT_TAIL(&turns, tombstone_key, turn);
+            STAILQ_INSERT_TAIL(&check_queue, tombstone_key, entry);
         }
     }
 }
@@ -57,5 +58,5 @@ void tombstones_collect(void (*forget)(struct comm_id comm, int peer, bool sends
 void tombstones_close(void)
 {
     table_clear(&tombstone_keys, release);
-    STAILQ_INIT(&turns);
+    STAILQ_INIT(&check_queue);
 }

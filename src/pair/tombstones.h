@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Where this rank's inits may have left tombstones. Those of a spent communicator can go, since no
- * init of this rank stands before or behind them. Every call needs the engine's lock. */
+/* The tombstone index: each communicator, peer and direction for which this rank may have left
+ * tombstones (see match.h). Once a communicator and its requests are freed, its tombstones can
+ * affect no match, so they are dropped. Every call needs the engine's lock. */
 #ifndef PARTIX_PAIR_TOMBSTONES_H
 #define PARTIX_PAIR_TOMBSTONES_H
 
 #include "pair/pair.h"
 
-/* The request is freed without having started. Without memory, its tombstone just stays. */
+/* Records a request that is freed without having started. If memory runs out, nothing is recorded
+ * and the tombstone may stay until the end. */
 void tombstones_add(const struct partix_request *request);
 
-/* Looks at a few, and calls `forget` for those whose communicator is spent. One call for each
- * tombstones_add keeps their number in proportion to the live communicators. */
+/* Checks a few entries, and calls `forget` for those whose communicator and requests are all freed.
+ * One call per tombstones_add keeps the index in proportion to the live communicators. */
 void tombstones_collect(void (*forget)(struct comm_id comm, int peer, bool sends));
 
 void tombstones_close(void);

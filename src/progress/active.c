@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* The list of tasks that the engine polls, and the rate limit on scans of a long list. */
 #include "progress/active.h"
 
 #include "base/clock.h"
@@ -13,7 +14,10 @@
 #define PAUSE_PER_TASK_NS 400 /* its limit, since a scan may have copied data or lost its core */
 
 static LIST_HEAD(, task) tasks;
-static uint64_t count, needing_thread, additions, next_scan;
+static uint64_t count;
+static uint64_t needing_thread; /* tasks with `needs_thread` */
+static uint64_t additions;      /* calls of active_add */
+static uint64_t next_scan;      /* with many tasks, the time in ns at which the pause ends */
 
 void active_add(struct task *task)
 {

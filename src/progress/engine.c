@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* The engine's poll, the dispatch of control messages, and the destruction of requests. */
 #include "progress/engine.h"
 
 #include "flags/state.h"
@@ -13,7 +14,7 @@
 #include <stdlib.h>
 
 _Alignas(CACHE_LINE) struct lock engine_lock;
-static bool keeps_guards;
+static bool keeps_guards; /* see engine_open */
 static struct watchdog_messages watchdog_messages = TAILQ_HEAD_INITIALIZER(watchdog_messages);
 
 void engine_open(bool guarded)
@@ -52,7 +53,7 @@ void engine_update(struct partix_request *request)
             destroy(&request->link, NULL);
     } else if (!request->flag_state && !request->is_part &&
                (request->no_peer || (route && route->passive)) && request->guard == &engine_lock) {
-        /* Hands the request over to its callers. Releases [guard]. */
+        /* The engine will not drive this request again. Releases [guard]. */
         atomic_store_explicit(&request->guard, keeps_guards ? &request->own_lock : NULL,
                               memory_order_release);
     }
@@ -81,7 +82,8 @@ void engine_watch_flags(struct flag_state *state)
     active_add(&state->task);
 }
 
-/* A handler takes its message over, and returns the request that it was for, if any. */
+/* Handlers of control messages. Each takes ownership of its message, and returns the request to
+ * which the message was addressed, if any. */
 
 static struct partix_request *on_handshake(struct control_message *message)
 {

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Checks on peers: through the operating system for those on this host, and by pings for others.
+ * The value of a ping or pong says whether its sender is in MPI_Finalize. */
 #include "progress/liveness.h"
 
 #include "pair/pairing.h"
@@ -11,8 +13,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define LONGEST_INTERVAL ((uint64_t)1000000000)
-#define REPORT_AFTER (20 * LONGEST_INTERVAL)
+#define LONGEST_INTERVAL ((uint64_t)1000000000) /* between checks, in ns */
+#define REPORT_AFTER (20 * LONGEST_INTERVAL)    /* ns of silence before a warning */
 
 static _Atomic uint64_t next_check;
 static bool in_finalize;
@@ -28,7 +30,7 @@ static void post(int rank, enum control_kind kind)
     transport_send_control(rank, &header, sizeof header, NULL, 0);
 }
 
-/* A process that its parent has not reaped still takes signals; only a pidfd shows its end. */
+/* kill() succeeds on a process that its parent has not reaped, so a pidfd is tried first. */
 static bool has_ended(pid_t pid)
 {
     struct pollfd end = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
@@ -39,7 +41,8 @@ static bool has_ended(pid_t pid)
     return ended;
 }
 
-/* Whether a signal or a debugger holds the process. Its state follows its name, in brackets. */
+/* Whether a signal or a debugger has stopped the process. In /proc/PID/stat, the state follows the
+ * name, which is in parentheses. */
 static bool is_stopped(pid_t pid)
 {
     char path[32], text[64] = "";
@@ -58,7 +61,9 @@ static void report_once(int rank, const struct peer *peer, uint64_t interval, co
                       transport.rank, (int)(REPORT_AFTER / LONGEST_INTERVAL), rank, state);
 }
 
-/* The kernel knows whether the process is there, so its silence never ends the job. */
+/* Checks a peer on this host. The operating system knows whether the process exists, so silence
+ * never ends the job. A peer with unlinked requests is pinged, to learn if it is in
+ * MPI_Finalize. */
 static void check_near(int rank, struct peer *peer, uint64_t interval)
 {
     if (has_ended(peer->pid))
@@ -71,9 +76,9 @@ static void check_near(int rank, struct peer *peer, uint64_t interval)
     }
 }
 
-/* Silence is counted in checks, not read off the clock: while this rank was computing or the job
- * was suspended, the peer was not asked. A peer that talks gets a pong unasked, because its pings
- * may be stuck behind its other messages. */
+/* Checks any other peer. Silence is counted in checks and not by the clock, because the peer was
+ * not pinged while this rank computed or the job was suspended. A peer that is sending gets an
+ * unsolicited pong, because its pings may be queued behind its other messages. */
 static void check_far(int rank, struct peer *peer, uint64_t interval)
 {
     if (settings.peer_timeout_ns && peer->silent_checks > settings.peer_timeout_ns / interval)
@@ -107,7 +112,8 @@ void liveness_poll(uint64_t now)
     }
 }
 
-/* Letters come in order, so whatever the peer has started is known by now. */
+/* Fails a started request that a finalizing peer has not matched. Control messages arrive in order,
+ * so every Start of that peer is known by the time of its pong. */
 static void fail_if_unmatched(struct link *link, void *rank)
 {
     if (link->peer == *(int *)rank && !link->peer_id && link->round > 0)

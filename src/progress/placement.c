@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Finds a CPU for the progress thread from the bindings of all ranks on the host. */
 #include "progress/placement.h"
 
 #include "base/collective.h"
@@ -7,7 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* The n-th CPU of a set that is not empty, counting round and round. */
+/* The n-th CPU of a non-empty set, with n taken modulo the size of the set. */
 static cpu_set_t nth_cpu(const cpu_set_t *set, int n)
 {
     cpu_set_t one;
@@ -20,7 +21,8 @@ static cpu_set_t nth_cpu(const cpu_set_t *set, int n)
     return one;
 }
 
-/* Only an attempt tells what the control group allows. */
+/* Whether the cgroup allows `cpus`. Only an attempt can tell, so the affinity is then reset to
+ * `own`. */
 static bool may_run_on(const cpu_set_t *cpus, const cpu_set_t *own)
 {
     if (sched_setaffinity(0, sizeof *cpus, cpus) != 0)

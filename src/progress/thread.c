@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The thread is in one of three states.
+ * The progress thread. It is in one of three states:
  *
- *   Spinning, if it has a spare core and a flag array has been busy lately.
- *   Napping, while there are flags or held partitions to watch, or a caller is polling UCX. If it
- *     waited for UCX's events then, each message would wake it and cost the caller its core.
- *   Asleep on UCX's descriptor otherwise, which costs nothing.
+ *   Spinning, if it has a spare core and a task has been busy lately.
+ *   In timed sleeps, while there are tasks or held partitions to poll, or a caller is polling UCX.
+ *     Beside such a caller it ignores UCX's events, or each message would wake it and take the
+ *     caller's core.
+ *   Blocked on UCX's descriptor otherwise, which costs nothing.
  */
 #include "progress/thread.h"
 
@@ -24,69 +25,78 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#define SPIN_NS 5000000    /* without any event, while flags are watched */
-#define LINGER_NS 200000   /* after the last round, so that the next Start need not wake it */
-#define SHORTEST_NAP 10000 /* for a kernel's flags; naps grow with the quiet */
-#define CALLER_NAP 1000000 /* when callers do the work */
-#define HEARTBEAT_NS 10000
-#define BACKLOG_MOST 4096 /* messages that wait for room on the way to their peers */
-#define PACE_NS 100000
+#define SPIN_NS 5000000         /* the longest spin without any event */
+#define LINGER_NS 200000        /* spin after the last task, so the next Start needs no wake-up */
+#define SHORTEST_SLEEP_NS 10000 /* for a kernel's flags; sleeps grow while nothing happens */
+#define CALLER_SLEEP_NS 1000000 /* the sleep while callers do the polling */
+#define HEARTBEAT_NS 10000      /* the age at which a heartbeat is stale */
+#define BACKLOG_MOST 4096       /* messages in flight above which progress_leave_paced waits */
+#define PACE_NS 100000          /* the longest such wait */
 #define FOREVER UINT64_MAX
 
 static pthread_t thread;
-static int doorbell = -1;
+static int wake_fd = -1; /* an eventfd that wakes the thread */
 static struct placement place;
 static void (*after_poll)(void);
 static atomic_bool stopping;
 
 /* Under the engine's lock. */
-static uint64_t nap_length; /* of the thread's present or coming wait; 0 while it is awake */
-static uint64_t caller_polls, seen_additions;
-static bool left_behind; /* a caller left pressing work since the thread's last turn */
+static uint64_t sleep_length; /* ns of the present or coming sleep; 0 if awake, 1 if being woken */
+static uint64_t caller_polls; /* polls of the engine by other threads */
+static uint64_t seen_additions; /* active_additions() at the thread's last poll */
+static bool urgent_work_left;   /* a caller has left urgent work since the thread's last poll */
 
-/* There was pressing work within the last CALLER_NAP. While callers keep leaving some, short naps
- * cost them less than a ring each time. Written under the lock. */
-static atomic_bool hurried;
+/* There was urgent work within the last CALLER_SLEEP_NS. While callers keep leaving such work,
+ * short sleeps cost them less than waking the thread each time. Written under the lock. */
+static atomic_bool recently_urgent;
 
-/* When the thread was last seen spinning. Callers cannot tell otherwise that it lost its core. */
+/* When the thread was last seen spinning. Callers have no other way to tell that it lost its
+ * core. */
 static _Alignas(CACHE_LINE) _Atomic uint64_t heartbeat;
 
-/* The longest that the engine's present work lets the thread stay away. */
-static uint64_t longest_nap(void)
+/* The longest sleep, in ns, that the engine's present work allows. */
+static uint64_t longest_sleep(void)
 {
     if (active_needs_thread())
-        return place.spare ? 0 : SHORTEST_NAP;
+        return place.spare ? 0 : SHORTEST_SLEEP_NS;
     if (network_holding())
         return NETWORK_HOLD_NS;
     if (active_any() && place.spare)
         return 0;
-    return active_any() || transport.in_flight ? CALLER_NAP : FOREVER;
+    return active_any() || transport.in_flight ? CALLER_SLEEP_NS : FOREVER;
 }
 
-/* Whether work would stand still for too long if its caller went away during a CALLER_NAP. */
-static bool pressing(uint64_t longest)
+/* Whether there is work that cannot wait for CALLER_SLEEP_NS. `longest` is from longest_sleep. */
+static bool is_urgent(uint64_t longest)
 {
-    return longest < CALLER_NAP || transport.in_flight;
+    return longest < CALLER_SLEEP_NS || transport.in_flight;
 }
 
-static void await_event(uint64_t nap, bool armed)
+/* Sleeps for up to `sleep_ns`, until woken or, if `armed`, until UCX has an event. */
+static void await_event(uint64_t sleep_ns, bool armed)
 {
-    struct pollfd events[] = {{doorbell, POLLIN, 0}, {transport.wakeup_fd, POLLIN, 0}};
-    struct timespec limit = {0, (long)nap};
-    ppoll(events, armed ? 2 : 1, nap == FOREVER ? NULL : &limit, NULL);
-    eventfd_t rings;
+    struct pollfd events[] = {{wake_fd, POLLIN, 0}, {transport.wakeup_fd, POLLIN, 0}};
+    struct timespec limit = {0, (long)sleep_ns};
+    ppoll(events, armed ? 2 : 1, sleep_ns == FOREVER ? NULL : &limit, NULL);
+    eventfd_t wakeups;
     if (events[0].revents)
-        eventfd_read(doorbell, &rings);
+        eventfd_read(wake_fd, &wakeups);
 }
 
+/* The history from which the thread chooses between spinning and sleeping. Times are in ns. */
 struct pace {
-    uint64_t last_event, last_active, last_pressed, seen_polls, turns;
+    uint64_t last_event;  /* when a poll last found work or a new task */
+    uint64_t last_active; /* when the active list was last not empty */
+    uint64_t last_urgent; /* when there was last urgent work */
+    uint64_t seen_polls;  /* `caller_polls` when last read */
+    uint64_t turns;       /* counts polls while spinning, so that every 64th includes UCX */
 };
 
-/* Polls once, under the lock. Returns how long to wait then, and whether for UCX's events too. */
-static uint64_t take_turn(struct pace *pace, bool *armed)
+/* Polls once, under the lock. Returns how long to sleep afterwards, and sets `armed` if UCX's
+ * events are to end that sleep. */
+static uint64_t poll_once(struct pace *pace, bool *armed)
 {
-    bool awoke = nap_length != 0;
+    bool awoke = sleep_length != 0;
     bool worked = engine_poll(awoke || network_in_use() || ++pace->turns % 64 == 0);
     gpu_worker_notify();
     after_poll();
@@ -106,27 +116,29 @@ static uint64_t take_turn(struct pace *pace, bool *armed)
 
     bool caller_polled = caller_polls != pace->seen_polls;
     pace->seen_polls = caller_polls;
-    /* UCX signals only new events, so it is armed only after a poll that found none. This turn may
-     * have left UCX out, or have posted a letter to this rank. */
+    /* UCX signals only new events, so it is armed only after a poll that found none. The poll above
+     * may have skipped UCX, or have sent a control message to this rank. */
     if (!caller_polled && (worked || transport_progress() || engine_handle_messages()))
         return 0;
-    uint64_t nap = longest_nap();
-    if (left_behind || pressing(nap))
-        pace->last_pressed = now;
-    left_behind = false;
-    hurried = now - pace->last_pressed < CALLER_NAP;
-    if (nap <= SHORTEST_NAP)
-        nap = min_u64(network_holding() ? NETWORK_HOLD_NS : CALLER_NAP,
-                      max_u64(SHORTEST_NAP, quiet / 256));
+    uint64_t sleep_ns = longest_sleep();
+    if (urgent_work_left || is_urgent(sleep_ns))
+        pace->last_urgent = now;
+    urgent_work_left = false;
+    recently_urgent = now - pace->last_urgent < CALLER_SLEEP_NS;
+    if (sleep_ns <= SHORTEST_SLEEP_NS)
+        sleep_ns = min_u64(network_holding() ? NETWORK_HOLD_NS : CALLER_SLEEP_NS,
+                           max_u64(SHORTEST_SLEEP_NS, quiet / 256));
     if (caller_polled)
-        return min_u64(nap, hurried ? NETWORK_HOLD_NS : CALLER_NAP);
+        return min_u64(sleep_ns, recently_urgent ? NETWORK_HOLD_NS : CALLER_SLEEP_NS);
 
     *armed = transport_arm();
     if (*armed)
-        return transport.in_flight || transport.traits.unsignalled ? min_u64(nap, CALLER_NAP) : nap;
+        return transport.in_flight || transport.traits.unsignalled
+                   ? min_u64(sleep_ns, CALLER_SLEEP_NS)
+                   : sleep_ns;
     if (transport_progress() || engine_handle_messages())
         return 0;
-    return min_u64(min_u64(nap, CALLER_NAP), max_u64(SHORTEST_NAP, quiet / 16));
+    return min_u64(min_u64(sleep_ns, CALLER_SLEEP_NS), max_u64(SHORTEST_SLEEP_NS, quiet / 16));
 }
 
 static void *run(void *unused)
@@ -134,25 +146,26 @@ static void *run(void *unused)
     (void)unused;
     prctl(PR_SET_TIMERSLACK, 1000UL);
     struct pace pace = {0};
-    for (unsigned refusals = 0; !stopping;) {
+    for (unsigned failed_tries = 0; !stopping;) {
         if (!lock_try(&engine_lock)) {
-            /* A caller has it. If that caller shares this core, it runs only when we sleep. */
-            if (place.spare && ++refusals % 4096 != 0)
+            /* A caller holds the lock. If it shares this core, it runs only when we sleep. */
+            if (place.spare && ++failed_tries % 4096 != 0)
                 cpu_relax();
             else
-                await_event(place.spare || hurried ? NETWORK_HOLD_NS : CALLER_NAP, false);
+                await_event(place.spare || recently_urgent ? NETWORK_HOLD_NS : CALLER_SLEEP_NS,
+                            false);
             continue;
         }
-        refusals = 0;
+        failed_tries = 0;
         bool armed = false;
-        uint64_t nap = take_turn(&pace, &armed);
+        uint64_t sleep_ns = poll_once(&pace, &armed);
         struct link *pieces = copy_take_deferred();
-        nap = pieces ? 0 : nap;
-        nap_length = nap;
+        sleep_ns = pieces ? 0 : sleep_ns;
+        sleep_length = sleep_ns;
         lock_drop(&engine_lock);
         copy_run_deferred(pieces);
-        if (nap)
-            await_event(nap, armed);
+        if (sleep_ns)
+            await_event(sleep_ns, armed);
     }
     return NULL;
 }
@@ -167,52 +180,52 @@ int progress_start(const struct placement *placement, void (*callback)(void))
     after_poll = callback;
     place = *placement;
     stopping = false;
-    nap_length = 0;
-    doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (doorbell < 0)
+    sleep_length = 0;
+    wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (wake_fd < 0)
         return errno;
     int error = thread_start(&thread, "partix", run, &place.cpus);
     if (error) {
-        close(doorbell);
-        doorbell = -1;
+        close(wake_fd);
+        wake_fd = -1;
     }
     return error;
 }
 
 void progress_stop(void)
 {
-    if (doorbell < 0)
+    if (wake_fd < 0)
         return;
     stopping = true;
-    eventfd_write(doorbell, 1);
+    eventfd_write(wake_fd, 1);
     pthread_join(thread, NULL);
-    close(doorbell);
-    doorbell = -1;
+    close(wake_fd);
+    wake_fd = -1;
 }
 
 void progress_leave(void)
 {
     engine_handle_messages();
-    uint64_t allowed = longest_nap();
-    /* Naps that have grown for a round which is still being watched are as they should be. */
-    bool ring = nap_length > allowed && (allowed > SHORTEST_NAP || nap_length == FOREVER ||
-                                         active_additions() != seen_additions);
-    ring = ring || ((network_holding() || transport.in_flight) && nap_length > NETWORK_HOLD_NS);
-    if (pressing(allowed)) {
-        left_behind = true;
-        /* A thread that was refused the lock naps longer than `nap_length` says. */
-        if (!place.spare && !hurried) {
-            hurried = true;
-            ring = true;
+    uint64_t allowed = longest_sleep();
+    /* A sleep that has grown while the same tasks stayed quiet is no reason for a wake-up. */
+    bool wake = sleep_length > allowed && (allowed > SHORTEST_SLEEP_NS || sleep_length == FOREVER ||
+                                           active_additions() != seen_additions);
+    wake = wake || ((network_holding() || transport.in_flight) && sleep_length > NETWORK_HOLD_NS);
+    if (is_urgent(allowed)) {
+        urgent_work_left = true;
+        /* If the thread failed to get the lock, it sleeps longer than `sleep_length` says. */
+        if (!place.spare && !recently_urgent) {
+            recently_urgent = true;
+            wake = true;
         }
     }
-    if (ring)
-        nap_length = 1;
+    if (wake)
+        sleep_length = 1;
     bool copies = gpu_worker_claim();
     struct link *pieces = copy_take_deferred();
     lock_drop(&engine_lock);
-    if (ring)
-        eventfd_write(doorbell, 1);
+    if (wake)
+        eventfd_write(wake_fd, 1);
     copy_run_deferred(pieces);
     if (copies)
         gpu_worker_run();
@@ -254,7 +267,7 @@ void progress_assist(struct task *own)
     progress_leave();
 }
 
-static __attribute__((noinline)) void give_way(void)
+static __attribute__((noinline)) void yield_cpu(void)
 {
     uint64_t now = clock_ns();
     if (liveness_due(now)) {
@@ -271,5 +284,5 @@ void progress_pause(void)
     static FAST_THREAD_LOCAL unsigned polls;
     polls++;
     if (polls % (place.crowded ? 4 : 1024) == 0)
-        give_way();
+        yield_cpu();
 }

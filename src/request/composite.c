@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* The request operations of a composite request, and the task that runs its schedule. */
 #include "request/composite.h"
 
 #include "base/running.h"
@@ -70,7 +71,7 @@ static bool poll_schedule(struct task *task)
     return result != SCHEDULE_WAITING;
 }
 
-/* A part that a kernel can wait for has a task of its own. */
+/* Always false, because a part that a kernel can wait for has a task of its own. */
 static bool on_gpu(const struct task *task)
 {
     (void)task;
@@ -116,7 +117,7 @@ static bool done(struct partix_request *request)
         progress_assist(&composite->task);
         return false;
     }
-    /* All are polled, since each may have copying to do. */
+    /* Every part is polled, since each may have copying to do. */
     bool all = true;
     for (int i = 0; i < composite->count; i++) {
         struct partix_request *part = composite->parts[i];

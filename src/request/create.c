@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 
+/* Initialises a zeroed request from the arguments of its init call. */
 static void describe(struct partix_request *request, const struct request_spec *spec)
 {
     struct link *link = &request->link;
@@ -44,7 +45,8 @@ static void describe(struct partix_request *request, const struct request_spec *
     PMPI_Status_set_cancelled(&request->status, 0);
 }
 
-static bool enlist(struct partix_request *request)
+/* Gives the link an id, and the request its place in the match order. False if memory runs out. */
+static bool register_request(struct partix_request *request)
 {
     struct link *link = &request->link;
     if (!link->sends) {
@@ -77,8 +79,8 @@ struct partix_request *request_create(const struct request_spec *spec, struct fa
         return NULL;
     describe(request, spec);
 
-    /* The engine moves host memory only. A trigger stands between it and a payload on a device. */
-    if (prequest_for_payload(request, failure) && enlist(request))
+    /* Routes move host memory only, so a buffer in device memory needs flag state and staging. */
+    if (prequest_for_payload(request, failure) && register_request(request))
         return request;
     if (request->flag_state) {
         lock_take(&engine_lock);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Runs the direct path's set-up and tear-down steps at times when they cannot deadlock. */
 #include "request/direct_setup.h"
 
 #include "base/clock.h"
@@ -13,17 +14,18 @@
 
 #include <stdlib.h>
 
-#define PEER_WAIT_NS 2000000000 /* for a peer's steps, which it may be unable to take */
-#define IDLE_WAIT_NS 200000000  /* for running kernels, which may be waiting for this pair */
+#define PEER_WAIT_NS 2000000000 /* limit for a peer's steps, which it may be unable to run */
+#define IDLE_WAIT_NS 200000000  /* limit for running kernels, which may wait for this pair */
 
-static bool running; /* under the engine's lock */
+static bool running; /* a thread is running steps; under the engine's lock */
 
 static bool kernels_may_wait(void)
 {
     return active_on_gpu() || device_has_waiters();
 }
 
-/* Closes in order, as far as the memory is that of one GPU or, for NULL, of any. */
+/* Closes queued imports in order, and answers the peers that wait for them. Stops at the first
+ * import on a GPU other than `gpu`, unless `gpu` is NULL. Drops the engine's lock meanwhile. */
 static void close_all(const struct gpu *gpu)
 {
     for (struct direct_closure *closure; (closure = STAILQ_FIRST(&direct_closures));) {
@@ -41,7 +43,8 @@ static void close_all(const struct gpu *gpu)
     }
 }
 
-/* Returns false if another thread is creating a Prequest, and the step has to wait. */
+/* Builds this side's view or, if that exists, opens the peer's memory. Drops the engine's lock
+ * meanwhile. Returns false if the step must wait because another thread is creating a Prequest. */
 static bool take_step(struct direct *direct)
 {
     struct text refusal = {0};
@@ -70,8 +73,8 @@ static struct direct *next_listed(const struct gpu *gpu)
     return direct;
 }
 
-/* Takes the steps of one GPU or, for NULL, all. Closing comes first, since the peer may have a new
- * buffer at the address of one that is still open here. */
+/* Runs the steps of one GPU, or of all if `gpu` is NULL. Closing comes first, since the peer may
+ * have a new buffer at the address of one that is still open here. */
 static void take_steps(const struct gpu *gpu)
 {
     if (running)
@@ -105,6 +108,7 @@ void direct_setup_await(void)
     }
 }
 
+/* Runs on the GPU worker. */
 static void close_in_background(void)
 {
     lock_take(&engine_lock);
@@ -127,8 +131,8 @@ void direct_setup_delegate(void)
         gpu_worker_call(close_in_background);
 }
 
-/* Leaves the engine to others for a moment, and polls it. */
-static void take_turn(void)
+/* Drops the engine's lock for a moment, then takes it again and polls the engine. */
+static void yield_and_poll(void)
 {
     progress_leave();
     progress_pause();
@@ -137,8 +141,8 @@ static void take_turn(void)
     progress_poll();
 }
 
-/* Active requests are no obstacle on a GPU that has finished all its work. Returns false if it
- * cannot be told that it has. */
+/* Runs steps even if requests are active, provided that the GPU finishes all its work first: no
+ * kernel is waiting then. Returns false if the GPU is not found idle within IDLE_WAIT_NS. */
 static bool take_steps_when_idle(struct gpu *gpu)
 {
     if (!kernels_may_wait()) {
@@ -153,16 +157,18 @@ static bool take_steps_when_idle(struct gpu *gpu)
     return !error;
 }
 
+/* Whether Pbuf_prepare should still wait for the pair to choose between relay and direct path. */
 static bool is_settling(const struct flag_state *state)
 {
     return state && state->staged && !state->direct.settling_failed &&
            !direct_is_settled(&state->direct);
 }
 
+/* What one pass over the requests of a Pbuf_prepare has found. */
 struct settling {
-    bool unsettled;
-    bool unlimited;  /* an active send waits for its receiver's Start in any case */
-    struct gpu *gpu; /* one that has a step to take, or NULL */
+    bool unsettled;  /* some request is still settling */
+    bool unlimited;  /* no deadline: an active send must await its receiver's Start anyway */
+    struct gpu *gpu; /* a GPU with a pending step, or NULL */
 };
 
 static void move_if_open(struct link *link, void *unused)
@@ -193,7 +199,8 @@ static struct settling advance_settling(int count, struct partix_request *const 
     return settling;
 }
 
-/* An offer counts as a start for matching, which an inactive request must not leave behind. */
+/* Whether a request that never started has an unmatched offer. An offer counts as a Start for
+ * matching, so Pbuf_prepare must retract it before returning. */
 static bool has_idle_offer(const struct partix_request *request)
 {
     return request->offered && request->link.round == 0 && !request->link.peer_id;
@@ -207,9 +214,10 @@ void direct_setup_settle(int count, struct partix_request *const requests[])
     if (!any)
         return;
     lock_take(&engine_lock);
-    static uint64_t limit = PEER_WAIT_NS; /* shorter once a peer has let it pass */
+    static uint64_t limit = PEER_WAIT_NS; /* shortened after the first timeout */
     uint64_t deadline = clock_ns() + limit;
-    for (struct settling now; (now = advance_settling(count, requests)).unsettled; take_turn()) {
+    for (struct settling now; (now = advance_settling(count, requests)).unsettled;
+         yield_and_poll()) {
         if (now.gpu && !take_steps_when_idle(now.gpu))
             break;
         if (now.gpu || now.unlimited)
@@ -219,21 +227,21 @@ void direct_setup_settle(int count, struct partix_request *const requests[])
             break;
         }
     }
-    /* A program that prepares every round must not wait in each of them. */
+    /* Timeouts are remembered, or a program that prepares every round would wait each time. */
     for (int i = 0; i < count; i++) {
         if (is_settling(requests[i]->flag_state))
             requests[i]->flag_state->direct.settling_failed = true;
         if (has_idle_offer(requests[i]))
             pairing_retract(requests[i]);
         while (has_idle_offer(requests[i]))
-            take_turn();
+            yield_and_poll();
     }
     progress_leave();
 }
 
 void direct_setup_after_free(void)
 {
-    static bool gave_up; /* on the recalls that are unanswered now */
+    static bool gave_up; /* the wait for the recalls now unanswered has timed out */
     lock_take(&engine_lock);
     uint64_t deadline = clock_ns() + PEER_WAIT_NS;
     bool quiet;
@@ -242,7 +250,7 @@ void direct_setup_after_free(void)
         gave_up = direct_awaits_peers() && (gave_up || clock_ns() > deadline);
         if (!direct_awaits_peers() || gave_up)
             break;
-        take_turn();
+        yield_and_poll();
     }
     progress_leave();
     if (quiet)

@@ -14,7 +14,7 @@ static bool active(const struct partix_request *request)
     return flags_active(request->flag_state);
 }
 
-/* The program may stop at the error, so the peer is told now. */
+/* Reports a failure to the peer at once, since the program may exit on seeing the error. */
 static bool failed(struct partix_request *request)
 {
     if (!UNLIKELY(flags_may_have_failed(request->flag_state)))
@@ -68,7 +68,7 @@ static bool can_skip_wait(struct partix_request *request)
     return !flags_stream_busy(request->flag_state) && await_moving_round(request);
 }
 
-/* The user may free the buffer next, so the peer's GPU is asked to close it. */
+/* The user may free the buffer next, so the peer is asked to close its mapping of that buffer. */
 static void release(struct partix_request *request)
 {
     struct flag_state *state = request->flag_state;
@@ -105,7 +105,7 @@ static void send_marked(struct partix_request *request, struct range partitions)
     flags_send(request->flag_state, partitions);
 }
 
-/* Whoever takes the guard for a poll has polled the engine, which sets the flags. */
+/* The caller has polled the engine on taking the guard, and the engine sets the flags. */
 static void poll_nothing(struct partix_request *request)
 {
     (void)request;

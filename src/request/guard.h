@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* How a call takes and leaves a request's guard, which may be the engine's lock; see pair/pair.h.
- */
+/* Helpers for calls that hold a request's guard, the lock that protects the request at present.
+ * pair_enter in pair/pair.h takes the guard. */
 #ifndef PARTIX_REQUEST_GUARD_H
 #define PARTIX_REQUEST_GUARD_H
 
 #include "progress/engine.h"
 #include "progress/thread.h"
 
+/* Drops the guard that pair_enter returned, which may be NULL. */
 static inline void request_leave(struct lock *guard)
 {
     if (guard == &engine_lock)
@@ -15,8 +16,8 @@ static inline void request_leave(struct lock *guard)
         lock_drop(guard);
 }
 
-/* Lets the engine do what an entered request may be waiting for. That can link it, and so hand it
- * to another guard, which is returned. */
+/* Polls the engine if `guard`, which the caller holds, is the engine's lock. The poll may link the
+ * request and so change its guard. Returns the guard that the caller holds afterwards. */
 static inline struct lock *request_poll(struct partix_request *request, struct lock *guard)
 {
     if (guard != &engine_lock)

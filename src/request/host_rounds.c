@@ -17,7 +17,7 @@ static __attribute__((noinline, cold)) void tell_peer(struct partix_request *req
     progress_leave();
 }
 
-/* The program may stop at the error, so the peer is told now. */
+/* Reports a failure to the peer at once, since the program may exit on seeing the error. */
 static bool failed(struct partix_request *request)
 {
     if (!UNLIKELY(link_failed(&request->link)))
@@ -46,7 +46,7 @@ static bool arrived(struct partix_request *request, int partition)
 static bool done(struct partix_request *request)
 {
     struct lock *guard = pair_enter(request);
-    /* Polling UCX may take a system call, which a complete round can do without. */
+    /* Polling UCX may cost a system call, so skip it if the round is already complete. */
     if (request->link.route != &network_route || !pair_advance(request, false))
         guard = request_poll(request, guard);
     bool over = link_failed(&request->link) ? pair_abort(request) : pair_advance(request, false);
@@ -97,6 +97,7 @@ static bool in_round(struct partix_request *request)
 
 static bool set_mark(struct partix_request *request, int partition, bool marked)
 {
+    /* A mark is taken back by stamping the partition with the previous round. */
     uint8_t value = (uint8_t)(request->link.round - !marked);
     if (request->stamps[partition] == value)
         return false;

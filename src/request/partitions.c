@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A pair's calls on partitions, for any kind of rounds. */
+/* Pready and Parrived_any on a pair, for both host rounds and flag rounds. */
 #include "pair/pairing.h"
 #include "request/guard.h"
 #include "request/request.h"
 
 #include <string.h>
 
+/* request_mark, under the guard. All marks are recorded before any partition is sent, so that a
+ * duplicate can undo them. Consecutive entries of a list are sent as one range. */
 static enum mark_result mark(struct partix_request *request, struct range partitions,
                              const int *list, int *culprit)
 {
@@ -41,7 +43,8 @@ enum mark_result request_mark(struct partix_request *request, struct range parti
     return result;
 }
 
-/* A request without a guard is linked on a passive route or has no peer, and has no trigger. */
+/* The first case takes no lock. A request without a guard has host rounds, and either is linked on
+ * a passive route or has no peer. */
 enum mark_result request_mark_one(struct partix_request *request, int partition)
 {
     struct link *link = &request->link;
@@ -55,7 +58,8 @@ enum mark_result request_mark_one(struct partix_request *request, int partition)
         return MARK_DONE;
     }
     struct lock *guard = pair_enter(request);
-    /* This leaves the engine no new work, so the progress thread need not hear of it. */
+    /* Extending a range that the network route is holding back gives the engine no new work, so the
+     * lock is dropped without progress_leave. */
     if (link->route == &network_route && rounds_of(request) == &host_rounds &&
         request->stamps[partition] != (uint8_t)link->round && network_join_held(link, partition)) {
         request->stamps[partition] = (uint8_t)link->round;
@@ -68,7 +72,8 @@ enum mark_result request_mark_one(struct partix_request *request, int partition)
     return result;
 }
 
-/* Goes on from the last partition that it reported, so arrivals in order cost one look each. */
+/* Finds an arrived partition that Parrived_any has not reported in this round. The search resumes
+ * after the last one reported, so arrivals in order cost one check each. */
 static bool find_unreported(struct partix_request *request, int *partition)
 {
     for (int looks = 0; looks < request->partitions; looks++) {

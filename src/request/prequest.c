@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Creates flag state and views, and switches a request from host rounds to flag rounds. */
 #include "request/prequest.h"
 
 #include "gpu/worker.h"
@@ -9,6 +10,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+/* Serialises the creation of Prequests and views. It is taken before the engine's lock. */
 static pthread_mutex_t creating = PTHREAD_MUTEX_INITIALIZER;
 
 static struct flag_state *new_flag_state(struct partix_request *request, struct device *device,
@@ -36,7 +38,7 @@ bool prequest_for_payload(struct partix_request *request, struct failure *failur
     return !device || request->flag_state;
 }
 
-/* Puts the request back under the engine, for good. */
+/* Switches a live request to flag rounds. Its guard is the engine's lock from then on. */
 static void install(struct partix_request *request, struct flag_state *state)
 {
     struct lock *guard = pair_enter(request);
@@ -85,6 +87,7 @@ bool prequest_add_view(struct flag_state *state, struct text *refusal)
     return true;
 }
 
+/* Sets up the request's first Prequest for kernels. */
 static bool serve_kernels(struct flag_state *state, struct failure *failure)
 {
     if (state->staged && !state->cpu.sends && flags_active(state)) {

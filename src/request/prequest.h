@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Gives requests their triggers, and does what that needs of CUDA on the application's thread. */
+/* Creates a request's flag state and its view for kernels. These calls use CUDA, so they run on the
+ * application's thread, without the engine's lock. */
 #ifndef PARTIX_REQUEST_PREQUEST_H
 #define PARTIX_REQUEST_PREQUEST_H
 
 #include "flags/state.h"
 
-/* Gives a new request a trigger if its payload is in device memory. */
+/* Gives a new request flag state if its buffer is in device memory. Returns false on failure. */
 bool prequest_for_payload(struct partix_request *request, struct failure *failure);
 
-/* The request's trigger, with a view for kernels if they can use one. `for_cuda` initialises CUDA
- * to that end. On failure, returns NULL and fills in `failure`. */
+/* Returns the request's flag state, created if need be, with a view for kernels if a GPU is in use.
+ * `for_cuda` initialises CUDA first. On failure, returns NULL and fills in `failure`. */
 struct flag_state *prequest_create(struct partix_request *request, bool for_cuda,
                                    struct failure *failure);
 
@@ -17,7 +18,7 @@ struct flag_state *prequest_create(struct partix_request *request, bool for_cuda
  * `refusal`. Returns false, and does nothing, while another thread creates a Prequest. */
 bool prequest_add_view(struct flag_state *state, struct text *refusal);
 
-/* Before a request with a GPU is freed. */
+/* Waits for the request's enqueued marks to finish. Call it before freeing a request with a GPU. */
 void prequest_before_free(struct flag_state *state);
 
 #endif

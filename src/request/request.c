@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A pair's calls on whole rounds, for any kind of rounds. */
+/* Start, completion, Pbuf_prepare and Request_free of a pair, for both host rounds and flag
+ * rounds. */
 #include "request/request.h"
 
 #include "base/clock.h"
@@ -8,7 +9,7 @@
 #include "flags/state.h"
 #include "request/guard.h"
 
-/* How long Request_free waits for a round that stands still, in case its data is on the way. */
+/* How long Request_free waits for a round that makes no progress, in case its data is in flight. */
 #define FREE_GRACE_NS 1000000000
 
 static bool pending(struct partix_request *request)

@@ -1,19 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Rounds of a request, as the host drives them. Arguments are valid; state is checked here. */
+/* The host's operations on a request. The API layer has checked the arguments; the request's state
+ * is checked here. */
 #ifndef PARTIX_REQUEST_REQUEST_H
 #define PARTIX_REQUEST_REQUEST_H
 
 #include "request/rounds.h"
 
+/* The arguments of Psend_init or Precv_init. */
 struct request_spec {
     bool sends;
     char *buffer;
-    struct partix_layout *layout; /* the request takes it over */
+    struct partix_layout *layout; /* the request takes ownership */
     int partitions;
-    struct comm *comm; /* and this reference */
-    int rank, world_rank, tag;
-    int context; /* see struct match_key */
-    enum route_kind preferred;
+    struct comm *comm;         /* the request takes over this reference */
+    int rank, world_rank, tag; /* the peer's rank in `comm` and in MPI_COMM_WORLD */
+    int context;               /* see struct match_key */
+    enum route_kind preferred; /* the route that the user asked for */
 };
 
 /* On failure, returns NULL and fills in `failure`. */
@@ -26,7 +28,7 @@ extern const struct request_ops pair_ops;
     (UNLIKELY((request)->kind != REQUEST_PAIR) ? (request)->ops->op(__VA_ARGS__)                   \
                                                : pair_ops.op(__VA_ARGS__))
 
-/* Begins a new request of any kind. */
+/* Initialises the kind and the operation tables of a new request. */
 static inline void request_set_kind(struct partix_request *request, enum request_kind kind,
                                     const struct request_ops *ops)
 {
@@ -35,7 +37,7 @@ static inline void request_set_kind(struct partix_request *request, enum request
     atomic_init(&request->rounds, &host_rounds);
 }
 
-/* For any kind. All that follows is for pairs. */
+/* This works for any kind of request. All functions after it are for pairs only. */
 static inline bool request_active(const struct partix_request *request)
 {
     return ROUND_OP(request, active, request);
@@ -48,15 +50,16 @@ static inline bool request_failed(struct partix_request *request)
 
 enum mark_result { MARK_DONE, MARK_INACTIVE, MARK_TWICE };
 
-/* Marks `partitions`, or with a list, `list[0]` to `list[partitions.count - 1]`: all or none. On
- * MARK_TWICE, `culprit` is the partition. */
+/* Marks the range `partitions` or, if `list` is not NULL, `list[0]` to `list[partitions.count -
+ * 1]`. Either all are marked or none. On MARK_TWICE, `culprit` is the partition that was marked
+ * before. */
 enum mark_result request_mark(struct partix_request *request, struct range partitions,
                               const int *list, int *culprit);
 enum mark_result request_mark_one(struct partix_request *request, int partition);
 
-/* The commonest marks need no lock and no call: a short partition that comes in order on the staged
- * route, and any on the copy routes that need not be announced. An unmarked partition shows that
- * the round is active. Both return false for all else. Acquires [guard]. */
+/* Fast path of Pready, with no lock and no call, for a short partition that comes in order on the
+ * staged route. Returns false, having done nothing, in any other case. An unmarked partition
+ * implies that the round is active, so that needs no check. Acquires [guard]. */
 static inline bool request_mark_staged(struct partix_request *request, int partition)
 {
     struct link *link = &request->link;
@@ -69,7 +72,8 @@ static inline bool request_mark_staged(struct partix_request *request, int parti
     return true;
 }
 
-/* Acquires [guard]. */
+/* The same fast path for the single-copy and mapped routes, for a mark that is only logged and need
+ * not be announced to the peer yet. Acquires [guard]. */
 static inline bool request_mark_logged(struct partix_request *request, int partition)
 {
     struct link *link = &request->link;
@@ -98,7 +102,7 @@ static inline bool request_done(struct partix_request *request)
     return ROUND_OP(request, done, request);
 }
 
-/* Pbuf_prepare takes an active request, or any that involves a GPU or has no peer. */
+/* Pbuf_prepare accepts a request that is active, involves a GPU, or has no peer. */
 bool request_can_prepare(const struct partix_request *request);
 
 const char *request_route_name(struct partix_request *request);

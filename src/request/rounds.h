@@ -14,8 +14,8 @@ static inline const struct round_ops *rounds_of(const struct partix_request *req
     return atomic_load_explicit(&request->rounds, memory_order_acquire);
 }
 
-/* Calls an operation of the request's rounds. That of host rounds is called directly, so that the
- * compiler can inline it. */
+/* Calls a member of the request's round_ops. Host rounds are called directly, so that the compiler
+ * can inline them. */
 #define ROUND_OP(request, op, ...)                                                                 \
     (UNLIKELY(rounds_of(request) != &host_rounds) ? rounds_of(request)->op(__VA_ARGS__)            \
                                                   : host_rounds.op(__VA_ARGS__))

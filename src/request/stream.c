@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Sizes and launches the kernels behind the enqueued Start, Wait and Pready. */
 #include "request/stream.h"
 
 #include "base/util.h"
@@ -10,10 +11,10 @@
 
 #include <stdlib.h>
 
-/* A wait holds its blocks until the peer has sent, so it leaves most of the GPU to other streams.
- */
-#define WAIT_BLOCKS 128
-#define WAIT_BLOCKS_EACH 32
+/* Limits on thread blocks. A Wait occupies its blocks until the peer has sent, so it takes few and
+ * leaves most of the GPU to other streams. */
+#define WAIT_BLOCKS 128     /* per launch */
+#define WAIT_BLOCKS_EACH 32 /* per request */
 #define MARK_BLOCKS 1024
 
 static struct gpu *gpu_of(const struct partix_request *request)
@@ -21,13 +22,14 @@ static struct gpu *gpu_of(const struct partix_request *request)
     return request->flag_state->device->gpu;
 }
 
-/* Makes the engine watch the request for as long as the graph can be launched. */
+/* Keeps the engine polling the request for as long as the graph being captured can be launched. */
 static int tie_to_graph(struct flag_state *state, struct CUstream_st *stream)
 {
     atomic_fetch_add_explicit(&state->graphs->references, 1, memory_order_relaxed);
     return gpu_calls.tie_to_graph(state->device->gpu, stream, graph_count_drop, state->graphs);
 }
 
+/* Adds `change` to each request's count of enqueued operations, and has the engine poll them. */
 static void count_operations(int count, struct partix_request *const requests[], int change)
 {
     lock_take(&engine_lock);
@@ -88,8 +90,8 @@ bool stream_enqueue_rounds(bool starts, int count, struct partix_request *const 
     return !error || device_failure(failure, "enqueue the operation", error);
 }
 
-/* One warp marks a small partition. A large one is claimed by one kernel and copied by the next.
- * They can outlast their round; the trail keeps the request alive for them. */
+/* One kernel marks and copies small partitions. Large ones are marked by one kernel and copied by a
+ * second. These kernels can outlast their round, so Request_free waits for `last_marks`. */
 bool stream_enqueue_marks(struct partix_request *request, struct range partitions,
                           struct CUstream_st *stream, struct failure *failure)
 {

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Operations in stream order. Their requests have a view for kernels. */
+/* Enqueues Start, Wait and Pready on a CUDA stream, as launches of the library's kernels. Each
+ * request must have a view for kernels. On failure, both calls return false and fill in
+ * `failure`. */
 #ifndef PARTIX_REQUEST_STREAM_H
 #define PARTIX_REQUEST_STREAM_H
 
 #include "gpu.h"
 #include "pair/pair.h"
 
-/* Starts rounds, or waits for them. */
+/* Enqueues a Start of each request or, if `starts` is false, a Wait. */
 bool stream_enqueue_rounds(bool starts, int count, struct partix_request *const requests[],
                            struct CUstream_st *stream, struct failure *failure);
 
