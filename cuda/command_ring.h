@@ -17,11 +17,11 @@ enum { COMMAND_RING_SLOTS = 1024, WORK_BATCH = 16 };
 /* A command is the address of a completion record, plus a kind, plus a phase bit that flips on each
  * lap of the ring. */
 enum command_kind {
-    COMMAND_START = 0, /* start a run */
-    COMMAND_ASK = 2,   /* write the user's MPI_Status */
-    COMMAND_LEAVE = 4, /* the stream has finished with a message that is not in a graph */
-    COMMAND_KINDS = 6, /* mask of the kind */
-    COMMAND_BITS = 7   /* mask of the kind and the phase bit */
+    COMMAND_START = 0,   /* start a run */
+    COMMAND_STATUS = 2,  /* write the user's MPI_Status */
+    COMMAND_RELEASE = 4, /* the stream has finished with a message that is not in a graph */
+    COMMAND_KINDS = 6,   /* mask of the kind */
+    COMMAND_BITS = 7     /* mask of the kind and the phase bit */
 };
 
 /* In pinned memory. A full ring blocks a stream only until the helper next polls it. */
@@ -54,19 +54,19 @@ struct move {
 
 /* The steps of a work item, in the order in which they run. */
 enum step {
-    STEP_SETTLE = 1, /* in a graph: waits until MPI has completed the previous run */
-    STEP_AWAIT = 2,  /* waits until MPI has completed this run */
-    STEP_MOVE = 4,   /* copies the payload to or from staging */
-    STEP_START = 8,  /* posts COMMAND_START */
-    STEP_LEAVE = 16  /* posts COMMAND_LEAVE */
+    STEP_AWAIT_PREVIOUS = 1, /* in a graph: waits until MPI has completed the previous run */
+    STEP_AWAIT = 2,          /* waits until MPI has completed this run */
+    STEP_MOVE = 4,           /* copies the payload to or from staging */
+    STEP_START = 8,          /* posts COMMAND_START */
+    STEP_RELEASE = 16        /* posts COMMAND_RELEASE */
 };
 
 /* What one warp does for one message. */
 struct work_item {
     struct completion_record *record;
     struct move move;
-    unsigned steps;             /* bits of enum step */
-    bool replays, wants_status; /* `replays`: the message is in a graph */
+    unsigned steps;              /* bits of enum step */
+    bool in_graph, wants_status; /* `in_graph`: the message is in a graph */
 };
 
 /* The argument of partix_work_kernel. */
@@ -109,7 +109,7 @@ PARTIX_INLINE void post_command(const struct work_batch *batch,
                    (uintptr_t)record + kind + command_ring_lap(number));
 }
 
-PARTIX_INLINE void settle_run(struct completion_record *record)
+PARTIX_INLINE void await_previous_run(struct completion_record *record)
 {
     uint64_t started = partix_load(&record->started);
     await_word(&record->completed, started);
@@ -120,12 +120,12 @@ PARTIX_INLINE void settle_run(struct completion_record *record)
 PARTIX_INLINE uint64_t await_run(const struct work_batch *batch, const struct work_item *item)
 {
     struct completion_record *record = item->record;
-    uint64_t run = item->replays ? partix_load(&record->waited) + 1 : 1;
+    uint64_t run = item->in_graph ? partix_load(&record->waited) + 1 : 1;
     await_word(&record->completed, run);
-    if (item->replays)
+    if (item->in_graph)
         partix_store(&record->waited, run);
     if (item->wants_status) {
-        post_command(batch, record, COMMAND_ASK);
+        post_command(batch, record, COMMAND_STATUS);
         await_word(&record->answered, run);
     }
     uint64_t arrived = item->move.bytes ? partix_load(&record->arrived) : 0;
@@ -139,8 +139,8 @@ PARTIX_INLINE void run_work_item(const struct work_batch *batch, const struct wo
 {
     bool leads = partix_leads(team);
     uint64_t bytes = item->move.bytes;
-    if (leads && item->steps & STEP_SETTLE)
-        settle_run(item->record);
+    if (leads && item->steps & STEP_AWAIT_PREVIOUS)
+        await_previous_run(item->record);
     if (leads && item->steps & STEP_AWAIT)
         bytes = await_run(batch, item);
     if (item->steps & STEP_MOVE) {
@@ -148,8 +148,9 @@ PARTIX_INLINE void run_work_item(const struct work_batch *batch, const struct wo
                    team);
         partix_team_sync(team);
     }
-    if (leads && item->steps & (STEP_START | STEP_LEAVE))
-        post_command(batch, item->record, item->steps & STEP_START ? COMMAND_START : COMMAND_LEAVE);
+    if (leads && item->steps & (STEP_START | STEP_RELEASE))
+        post_command(batch, item->record,
+                     item->steps & STEP_START ? COMMAND_START : COMMAND_RELEASE);
 }
 
 /* Copies the share of team `index` out of `teams`: every teams-th piece. */

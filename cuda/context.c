@@ -102,7 +102,7 @@ bool gpu_runs_kernels(int major, int minor)
 
 struct gpu_survey gpu_survey(void)
 {
-    struct gpu_survey survey = {.absence = driver_fault};
+    struct gpu_survey survey = {.why_none = driver_fault};
     if (!have_driver())
         return survey;
     int version = 0, count = 0;
@@ -114,7 +114,7 @@ struct gpu_survey gpu_survey(void)
     if (!result && count == 0)
         result = CUDA_ERROR_NO_DEVICE;
     survey.count = result ? 0 : count;
-    survey.absence = result ? gpu_explain((int)result) : NULL;
+    survey.why_none = result ? gpu_explain((int)result) : NULL;
     return survey;
 }
 
@@ -322,7 +322,7 @@ int gpu_load_kernels(struct gpu *gpu)
     static const char *const names[GPU_KERNELS] = {
         [GPU_START] = "partix_start_kernel", [GPU_FINISH] = "partix_finish_kernel",
         [GPU_MARK] = "partix_mark_kernel",   [GPU_CLAIM] = "partix_claim_kernel",
-        [GPU_CARRY] = "partix_carry_kernel", [GPU_CATCH_UP] = "partix_catch_up_kernel",
+        [GPU_COPY] = "partix_copy_kernel",   [GPU_CATCH_UP] = "partix_catch_up_kernel",
         [GPU_WORK] = "partix_work_kernel",   [GPU_MOVE] = "partix_move_kernel",
         [GPU_PROBE] = "partix_probe_kernel"};
     int error = 0;

@@ -71,8 +71,8 @@ PARTIX_INLINE void copy_bytes(const struct partix_buffer *to, const struct parti
     }
 }
 
-/* The partix_copier for the library's kernels. */
-PARTIX_INLINE void copy_widely(const struct partix_view *view, uint32_t task, enum partix_team team)
+/* The partix_copy_fn for the library's kernels. */
+PARTIX_INLINE void copy_wide(const struct partix_view *view, uint32_t task, enum partix_team team)
 {
     const struct partix_job *job = partix_task_job(view, task);
     copy_bytes(&job->to, &job->from, partix_task_begin(job, task),

@@ -28,7 +28,7 @@ enum gpu_kernel {
     GPU_FINISH,
     GPU_MARK,
     GPU_CLAIM,
-    GPU_CARRY,
+    GPU_COPY,
     GPU_CATCH_UP,
     GPU_WORK,
     GPU_MOVE,
@@ -54,9 +54,9 @@ struct gpu_export {
 };
 
 struct gpu_survey {
-    int driver_version;  /* the CUDA version, as 13000 for 13.0; 0 without a driver */
-    int count;           /* of the GPUs that this process sees */
-    const char *absence; /* why `count` is 0, or NULL */
+    int driver_version;   /* the CUDA version, as 13000 for 13.0; 0 without a driver */
+    int count;            /* of the GPUs that this process sees */
+    const char *why_none; /* why `count` is 0, or NULL */
 };
 
 struct gpu_info {

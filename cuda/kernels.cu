@@ -28,7 +28,7 @@ KERNEL partix_finish_kernel(const __grid_constant__ round_batch batch)
 {
     const partix_view *view = batch.views[blockIdx.y];
     uint64_t round = 0;
-    partix_drain(view, &round, this_warp(), false, copy_widely);
+    partix_drain(view, &round, this_warp(), false, copy_wide);
     __syncthreads();
     if (threadIdx.x != 0)
         return;
@@ -42,7 +42,7 @@ KERNEL partix_finish_kernel(const __grid_constant__ round_batch batch)
     finish_round(view, round, batch.counted);
 }
 
-KERNEL partix_mark_kernel(mark_order order)
+KERNEL partix_mark_kernel(mark_args order)
 {
     if (order.view->copies)
         mark_partitions(order, this_warp());
@@ -50,17 +50,17 @@ KERNEL partix_mark_kernel(mark_order order)
         mark_partitions(order, this_thread());
 }
 
-KERNEL partix_claim_kernel(mark_order order)
+KERNEL partix_claim_kernel(mark_args order)
 {
     claim_partitions(order, this_thread());
 }
 
-KERNEL partix_carry_kernel(mark_order order)
+KERNEL partix_copy_kernel(mark_args order)
 {
-    carry_partitions(order, this_warp());
+    copy_partitions(order, this_warp());
 }
 
-KERNEL partix_catch_up_kernel(catch_up_order order)
+KERNEL partix_catch_up_kernel(catch_up_args order)
 {
     catch_up_partitions(order, this_warp());
 }

@@ -19,7 +19,7 @@ static int current(bool initialise, struct gpu **gpu)
 
 static struct gpu_survey survey(void)
 {
-    return (struct gpu_survey){.absence = "partix was built without CUDA"};
+    return (struct gpu_survey){.why_none = "partix was built without CUDA"};
 }
 
 const struct gpu_calls gpu_calls = {.survey = survey, .of_pointer = of_pointer, .current = current};

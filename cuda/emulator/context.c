@@ -387,7 +387,7 @@ CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph,
 static _Thread_local struct launch last_carry;
 static _Thread_local uint64_t carry_arguments[8];
 
-void emulator_carry_late(CUstream stream)
+void emulator_copy_late(CUstream stream)
 {
     REQUIRE(last_carry.run, "this thread has launched no carry kernel");
     stream_launch(stream, &last_carry);
@@ -404,7 +404,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
                             f->size,
                             {gridDimX, gridDimY, gridDimZ},
                             {blockDimX, blockDimY, blockDimZ}};
-    if (strcmp(f->name, "partix_carry_kernel") == 0) {
+    if (strcmp(f->name, "partix_copy_kernel") == 0) {
         REQUIRE(f->size <= sizeof carry_arguments, "the carry kernel's argument has grown");
         last_carry = launch;
         last_carry.arguments = memcpy(carry_arguments, launch.arguments, f->size);

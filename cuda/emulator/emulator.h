@@ -40,7 +40,7 @@ CUcontext context_current(void);
 int emulator_contexts(void); /* how many have been created */
 
 /* Runs the library's latest carry kernel once more, as blocks do that are scheduled late. */
-void emulator_carry_late(CUstream stream);
+void emulator_copy_late(CUstream stream);
 
 /* A call holds the driver's one lock. A stalling call first waits for all streams, and so keeps
  * every other thread out of the driver for as long as a kernel spins. CUDA's manual lets an

@@ -3,7 +3,7 @@
 #include "dialect.h"
 
 #include "copy.h"
-#define copy_widely checked<copy_widely>
+#define copy_wide checked<copy_wide>
 #define copy_bytes(...) (check_copy(__VA_ARGS__), copy_bytes(__VA_ARGS__))
 #include "kernels.cu" // NOLINT(bugprone-suspicious-include)
 
@@ -24,7 +24,7 @@ CUfunction module_function(const char *name)
 {
     static CUfunc_st functions[] = {FUNCTION(partix_start_kernel), FUNCTION(partix_finish_kernel),
                                     FUNCTION(partix_mark_kernel),  FUNCTION(partix_claim_kernel),
-                                    FUNCTION(partix_carry_kernel), FUNCTION(partix_catch_up_kernel),
+                                    FUNCTION(partix_copy_kernel),  FUNCTION(partix_catch_up_kernel),
                                     FUNCTION(partix_work_kernel),  FUNCTION(partix_move_kernel),
                                     FUNCTION(partix_probe_kernel)};
     for (CUfunc_st &candidate : functions)

@@ -37,12 +37,12 @@
 
 PARTIX_INLINE int MPIX_Pready_warp(int partition, MPIX_Prequest prequest)
 {
-    return partix_mark(partix_view_of(prequest), partition, 1, PARTIX_WARP, partix_copy_lightly);
+    return partix_mark(partix_view_of(prequest), partition, 1, PARTIX_WARP, partix_copy_narrow);
 }
 
 PARTIX_INLINE int MPIX_Pready_block(int partition, MPIX_Prequest prequest)
 {
-    return partix_mark(partix_view_of(prequest), partition, 1, PARTIX_BLOCK, partix_copy_lightly);
+    return partix_mark(partix_view_of(prequest), partition, 1, PARTIX_BLOCK, partix_copy_narrow);
 }
 
 /* Marks a partition that `contributors` callers fill together. Each makes this call once per round,
@@ -50,19 +50,19 @@ PARTIX_INLINE int MPIX_Pready_block(int partition, MPIX_Prequest prequest)
 PARTIX_INLINE int MPIX_Pcontribute(int partition, int contributors, MPIX_Prequest prequest)
 {
     return partix_mark(partix_view_of(prequest), partition, contributors, PARTIX_THREAD,
-                       partix_copy_lightly);
+                       partix_copy_narrow);
 }
 
 PARTIX_INLINE int MPIX_Pcontribute_warp(int partition, int contributors, MPIX_Prequest prequest)
 {
     return partix_mark(partix_view_of(prequest), partition, contributors, PARTIX_WARP,
-                       partix_copy_lightly);
+                       partix_copy_narrow);
 }
 
 PARTIX_INLINE int MPIX_Pcontribute_block(int partition, int contributors, MPIX_Prequest prequest)
 {
     return partix_mark(partix_view_of(prequest), partition, contributors, PARTIX_BLOCK,
-                       partix_copy_lightly);
+                       partix_copy_narrow);
 }
 
 PARTIX_INLINE int MPIX_Parrived_warp(MPIX_Prequest prequest, int partition, int *flag)

@@ -134,7 +134,7 @@ static int test(const char *call, MPIX_Request *request, bool completes, int *fl
     if (code != MPI_SUCCESS)
         return code;
     if (*request)
-        mpi_progress_visiting();
+        mpi_progress_nonblocking();
     *flag = 1;
     if (!is_pending(*request)) {
         set_empty(status);
@@ -203,7 +203,7 @@ int MPIX_Testall(int count, MPIX_Request requests[], int *flag, MPI_Status *stat
     int code = check_requests(__func__, count, requests);
     if (code != MPI_SUCCESS)
         return code;
-    mpi_progress_visiting();
+    mpi_progress_nonblocking();
     *flag = poll_all(count, requests, 0) == count;
     if (*flag)
         return complete_all(__func__, count, requests, statuses);
@@ -220,7 +220,7 @@ static int find_done(int count, MPIX_Request requests[], bool waits, int limit, 
     static FAST_THREAD_LOCAL int resume;
     int first = limit == 1 && resume < count ? resume : 0;
     if (!waits)
-        mpi_progress_visiting();
+        mpi_progress_nonblocking();
     for (;;) {
         int found = 0;
         bool any = false;

@@ -34,7 +34,7 @@ static bool choose(int host_rank, struct choice *choice, struct failure *failure
     failure->error_class = MPI_ERR_OTHER;
     if (!gpu_pick_usable(survey.count, host_rank, &choice->ordinal)) {
         (void)snprintf(failure->cause, sizeof failure->cause, "there is no usable GPU: %s",
-                       survey.absence ? survey.absence : "partix-info says why for each");
+                       survey.why_none ? survey.why_none : "partix-info says why for each");
         return false;
     }
     if (settings.devices &&

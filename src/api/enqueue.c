@@ -62,7 +62,7 @@ static int start_in(const struct queue *queue, const struct message_spec *spec,
     int code = message_create(spec, queue->commands, &message);
     if (code != MPI_SUCCESS)
         return code;
-    int error = helper_adopt(message);
+    int error = helper_register(message);
     if (error) {
         message_destroy(message);
         return comm_raise_on(spec->comm, error_code(MPI_ERR_OTHER, spec->call,

@@ -9,8 +9,8 @@ static int check_partition(const char *call, struct partix_request *request, int
 {
     if (partition >= 0 && partition < request->partitions)
         return MPI_SUCCESS;
-    if (request->kind == REQUEST_MESSAGE)
-        return refuse_message(call, request);
+    if (request->kind != REQUEST_PAIR)
+        return refuse_kind(call, request);
     return REFUSE_AS(call, request, MPI_ERR_ARG, "partition %d is out of range: there are %d",
                      partition, request->partitions);
 }
@@ -20,8 +20,8 @@ int check_marks(const char *call, struct partix_request *request, int low, int h
     if (!request)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
     if (!request->link.sends)
-        return request->kind == REQUEST_MESSAGE
-                   ? refuse_message(call, request)
+        return request->kind != REQUEST_PAIR
+                   ? refuse_kind(call, request)
                    : REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is a receive");
     if (low > high)
         return REFUSE_AS(call, request, MPI_ERR_ARG, "low %d is above high %d", low, high);
@@ -120,8 +120,8 @@ int MPIX_Parrived_any(MPIX_Request request, int *partition, int *flag)
     int code = check_poll(__func__, request, partition && flag);
     if (code != MPI_SUCCESS || !partition || !flag)
         return code;
-    if (request && request->kind == REQUEST_MESSAGE)
-        return refuse_message(__func__, request);
+    if (request && request->kind != REQUEST_PAIR)
+        return refuse_kind(__func__, request);
     *flag = 1;
     *partition = MPI_UNDEFINED;
     if (!request || !request_active(request))
@@ -137,8 +137,8 @@ static int prepare(const char *call, int count, MPIX_Request requests[])
         if (!requests[i] || !request_can_prepare(requests[i]))
             return REFUSE_AS(call, requests[i], MPI_ERR_REQUEST, "the request is %s",
                              requests[i] ? "inactive" : "null");
-        if (requests[i]->kind == REQUEST_MESSAGE)
-            return refuse_message(call, requests[i]);
+        if (requests[i]->kind != REQUEST_PAIR)
+            return refuse_kind(call, requests[i]);
     }
     if (code == MPI_SUCCESS)
         direct_setup_settle(count, requests);

@@ -14,8 +14,8 @@ static int create(struct partix_request *request, bool for_cuda, MPIX_Prequest *
     const char *call = "MPIX_Prequest_create";
     if (!request)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
-    if (request->kind == REQUEST_MESSAGE)
-        return refuse_message(call, request);
+    if (request->kind != REQUEST_PAIR)
+        return refuse_kind(call, request);
     if (!prequest)
         return REFUSE_AS(call, request, MPI_ERR_ARG, "the Prequest pointer is null");
     struct failure failure;
@@ -78,7 +78,7 @@ bool partix_cpu_arrived(struct partix_request *request, int partition)
 int partix_cpu_next_round(struct partix_request *request)
 {
     if (!request_active(request)) {
-        partix_refuse(&request->flag_state->cpu, PARTIX_INACTIVE, 0);
+        partix_record_misuse(&request->flag_state->cpu, PARTIX_INACTIVE, 0);
         return partix_result(PARTIX_INACTIVE);
     }
     while (!request_done(request))
@@ -95,8 +95,8 @@ static int check_enqueue(const char *call, struct partix_request *request, bool 
 {
     if (!request)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
-    if (request->kind == REQUEST_MESSAGE)
-        return refuse_message(call, request);
+    if (request->kind != REQUEST_PAIR)
+        return refuse_kind(call, request);
     if (!request->flag_state || !request->flag_state->kernel_view)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST,
                          "the request has no Prequest for a GPU; call MPIX_Prequest_create first, "

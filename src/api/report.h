@@ -55,10 +55,13 @@ static inline int check_array(const char *call, int count, const void *array)
 }
 
 /* Raises the error for an enqueued message in a call that needs partitions or rounds. */
-static inline int refuse_message(const char *call, struct partix_request *request)
+static inline int refuse_kind(const char *call, struct partix_request *request)
 {
-    return REFUSE_AS(call, request, MPI_ERR_REQUEST,
-                     "the request is an enqueued message, which can only be completed or freed");
+    return REFUSE_AS(
+        call, request, MPI_ERR_REQUEST, "%s",
+        request->kind == REQUEST_MESSAGE
+            ? "the request is an enqueued message, which can only be completed or freed"
+            : "the request is made of several pairs, and has no partitions of its own");
 }
 
 /* Raises an error if a request other than a pair appears twice in the array, or if `obstacle`
@@ -74,14 +77,14 @@ int check_marks(const char *call, struct partix_request *request, int low, int h
 static inline void keep_waiting(void)
 {
     progress_pause();
-    mpi_progress_spinning();
+    mpi_progress_blocking();
 }
 
 /* Like keep_waiting, for a nonblocking call. The program's next call may be a long time away. */
 static inline void keep_polling(void)
 {
     progress_pause();
-    mpi_progress_visiting();
+    mpi_progress_nonblocking();
 }
 
 #endif

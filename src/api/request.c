@@ -158,8 +158,8 @@ int MPIX_Request_free(MPIX_Request *request)
 int MPIX_Cancel(MPIX_Request *request)
 {
     struct partix_request *target = request ? *request : NULL;
-    if (target && target->kind == REQUEST_MESSAGE)
-        return refuse_message(__func__, target);
+    if (target && target->kind != REQUEST_PAIR)
+        return refuse_kind(__func__, target);
     return REFUSE(target, MPI_ERR_REQUEST, "a partitioned request cannot be cancelled, %s",
                   target && request_active(target) ? "and this one is active" : "active or not");
 }
@@ -169,9 +169,10 @@ static int refuse_start(const char *call, struct partix_request *request)
     if (!request)
         return REFUSE_AS(call, request, MPI_ERR_REQUEST, "the request is null");
     if (request->kind == REQUEST_MESSAGE)
-        return refuse_message(call, request);
-    if (request_failed(request))
-        return report_failure(call, request);
+        return refuse_kind(call, request);
+    int code = request->ops->result(call, request, MPI_STATUS_IGNORE);
+    if (code != MPI_SUCCESS)
+        return comm_raise(request->comm, code);
     return REFUSE_AS(call, request, MPI_ERR_REQUEST,
                      "the request is already active, or listed twice");
 }

@@ -39,7 +39,7 @@ static bool all_succeeded(char *cause)
     PMPI_Comm_rank(world, &rank);
     PMPI_Comm_size(world, &ranks);
     int64_t first = *cause ? rank : ranks;
-    collective_least(&first, 1, world);
+    collective_min(&first, 1, world);
     if (first < ranks)
         PMPI_Bcast(cause, CAUSE_SIZE, MPI_CHAR, (int)first, world);
     return first == ranks;
@@ -67,7 +67,7 @@ static void warn_of_misspellings(void)
     PMPI_Comm_rank(world, &rank);
     for (int count = 0; count <= MAX_WARNINGS; count++) {
         int64_t reporter = find_unreported(reported, count) ? rank : INT_MAX;
-        collective_least(&reporter, 1, world);
+        collective_min(&reporter, 1, world);
         if (reporter == INT_MAX)
             return;
         PMPI_Bcast(&reported[count], sizeof *reported, MPI_BYTE, (int)reporter, world);
@@ -117,7 +117,8 @@ int runtime_start(const char *call, int so_far, bool with_mpi_init)
     char cause[CAUSE_SIZE] = "";
     settings_read(cause, sizeof cause);
     /* The timeout applies only in MPI_Init, which brings all ranks here at about the same time. */
-    int code = world_open(with_mpi_init ? settings.start_timeout_ns : 0, &world);
+    int code = with_mpi_init ? world_open(settings.start_timeout_ns, &world)
+                             : world_open_collectively(&world);
     if (code != MPI_SUCCESS)
         return code;
     PMPI_Comm_set_errhandler(world, MPI_ERRORS_ARE_FATAL);

@@ -65,7 +65,7 @@ int MPIX_Init(void)
 {
     if (runtime_running())
         return MPI_SUCCESS;
-    mpi_library_require_fit();
+    mpi_library_require_compatible();
     if (!comm_world_exists()) {
         /* MPI can neither make an error code now, nor call a handler. */
         (void)fputs("partix: MPIX_Init: partix runs only between MPI_Init and MPI_Finalize\n",

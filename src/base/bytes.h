@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Prefetches a cache line for writing. */
-static inline void own_line(const char *address)
+static inline void prefetch_for_write(const char *address)
 {
 #if defined(__x86_64__)
     __asm__("prefetchw %0" : : "m"(*address));

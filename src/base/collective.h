@@ -16,7 +16,7 @@ static inline void collective_await(MPI_Request *request)
 }
 
 /* Replaces each value by its minimum over all ranks. */
-static inline void collective_least(int64_t values[], int count, MPI_Comm comm)
+static inline void collective_min(int64_t values[], int count, MPI_Comm comm)
 {
     MPI_Request request;
     PMPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MIN, comm, &request);

@@ -135,7 +135,7 @@ static bool is_harmless(const char *path, char *cause, size_t size)
     return harmless;
 }
 
-bool mpi_library_fits(char *cause, size_t size)
+bool mpi_library_is_compatible(char *cause, size_t size)
 {
     if (!mpi_library_in_use()->handle) {
         (void)snprintf(cause, size, "%s is linked statically, but must be a shared library.",
@@ -163,10 +163,10 @@ _Noreturn static void refuse(const char *cause)
     _exit(EXIT_FAILURE);
 }
 
-void mpi_library_require_fit(void)
+void mpi_library_require_compatible(void)
 {
     char cause[MPI_LIBRARY_CAUSE_SIZE];
-    if (!mpi_library_fits(cause, sizeof cause))
+    if (!mpi_library_is_compatible(cause, sizeof cause))
         refuse(cause);
 }
 

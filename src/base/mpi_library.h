@@ -23,10 +23,10 @@ extern const char mpi_library_built_for[];
 const struct mpi_library *mpi_library_in_use(void);
 
 /* Whether partix can run with the libraries loaded now. If not, writes the reason to `cause`. */
-bool mpi_library_fits(char *cause, size_t size);
+bool mpi_library_is_compatible(char *cause, size_t size);
 
-/* Ends the process with a message unless mpi_library_fits. */
-void mpi_library_require_fit(void);
+/* Ends the process with a message unless mpi_library_is_compatible. */
+void mpi_library_require_compatible(void);
 
 /* Ends the process with a message if the library in use has this function. */
 void mpi_library_require_absent(const char *function);

@@ -44,31 +44,57 @@ static void unmap_slab(struct heap *heap, const struct slab *slab)
 static struct heap shared = {
     .map = map_slab, .unmap = unmap_slab, .mutex = PTHREAD_MUTEX_INITIALIZER};
 
+static FAST_THREAD_LOCAL bool forking;
+static atomic_bool fork_is_delegated;
+
 static void before_fork(void)
 {
+    if (forking)
+        return;
+    forking = true;
     pthread_mutex_lock(&mutex);
     pthread_mutex_lock(&shared.mutex);
 }
 
+static void after_fork(void (*update_segments)(void))
+{
+    if (!forking)
+        return;
+    forking = false;
+    pthread_mutex_unlock(&shared.mutex);
+    update_segments();
+    pthread_mutex_unlock(&mutex);
+}
+
 static void after_fork_in_parent(void)
 {
-    pthread_mutex_unlock(&shared.mutex);
-    segment_after_fork_in_parent();
-    pthread_mutex_unlock(&mutex);
+    after_fork(segment_after_fork_in_parent);
 }
 
 static void after_fork_in_child(void)
 {
-    pthread_mutex_unlock(&shared.mutex);
-    segment_after_fork_in_child();
-    pthread_mutex_unlock(&mutex);
+    after_fork(segment_after_fork_in_child);
+}
+
+static void before_fork_unless_delegated(void)
+{
+    if (!fork_is_delegated)
+        before_fork();
 }
 
 /* Fork handlers run in the order of registration, so register at load time. The child's copy must
  * be made before the program's own handlers write memory or let other threads continue. */
 __attribute__((constructor)) static void register_fork_handlers(void)
 {
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(before_fork_unless_delegated, after_fork_in_parent, after_fork_in_child);
+}
+
+const struct fork_handlers *shm_delegate_fork(void)
+{
+    static const struct fork_handlers handlers = {before_fork, after_fork_in_parent,
+                                                  after_fork_in_child};
+    fork_is_delegated = true;
+    return &handlers;
 }
 
 void *shm_alloc(uint64_t size)

@@ -40,4 +40,12 @@ void shm_detach(const struct shm_place *place);
 void *shm_map_page(const struct shm_place *place);
 void shm_unmap_page(void *address);
 
+struct fork_handlers {
+    void (*before)(void), (*in_parent)(void), (*in_child)(void);
+};
+
+/* The handlers that give a forked child its own copy of shared memory. From now on the caller runs
+ * them, from handlers that it registered before this library was loaded. */
+const struct fork_handlers *shm_delegate_fork(void);
+
 #endif

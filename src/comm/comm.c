@@ -84,7 +84,7 @@ void comm_count_requests(struct comm *comm, int change)
     comm->requests += change;
 }
 
-bool comm_is_spent(const struct comm *comm)
+bool comm_is_unused(const struct comm *comm)
 {
     return comm->requests == 0 && atomic_load_explicit(&comm->freed, memory_order_relaxed);
 }

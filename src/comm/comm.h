@@ -21,10 +21,10 @@ struct comm *comm_acquire(MPI_Comm handle);
 void comm_retain(struct comm *comm);
 void comm_release(struct comm *comm);
 
-/* These two need the engine's lock. comm_is_spent returns whether the communicator has been freed
+/* These two need the engine's lock. comm_is_unused returns whether the communicator has been freed
  * and has no requests left. */
 void comm_count_requests(struct comm *comm, int change);
-bool comm_is_spent(const struct comm *comm);
+bool comm_is_unused(const struct comm *comm);
 
 struct comm_id comm_id(const struct comm *comm);
 int comm_rank(const struct comm *comm);

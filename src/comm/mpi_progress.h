@@ -42,7 +42,7 @@ static inline uint64_t mpi_progress_ticks(void)
 void mpi_progress_now(void);
 
 /* Call this on each poll of a blocking call. */
-static inline void mpi_progress_spinning(void)
+static inline void mpi_progress_blocking(void)
 {
     if (UNLIKELY(++mpi_progress_pace.polls % POLLS_PER_MPI_PROGRESS == 0))
         mpi_progress_now();
@@ -50,12 +50,12 @@ static inline void mpi_progress_spinning(void)
 
 /* Call this from a call that polls once and returns, such as Test. It reads the clock, because a
  * count of polls cannot show that the program did other work in between. */
-static inline void mpi_progress_visiting(void)
+static inline void mpi_progress_nonblocking(void)
 {
     if (UNLIKELY(mpi_progress_ticks() >= mpi_progress_pace.due))
         mpi_progress_now();
     else
-        mpi_progress_spinning();
+        mpi_progress_blocking();
 }
 
 /* A generalized request that stays incomplete until it is closed. */

@@ -48,6 +48,14 @@ static void *await_others(void *unused)
     _exit(EXIT_FAILURE);
 }
 
+/* Open MPI's Comm_create_group sends ordinary messages, which a wildcard receive that the program
+ * has posted would take. Comm_split copies none of the program's attributes. */
+int world_open_collectively(MPI_Comm *world)
+{
+    __typeof__(&PMPI_Comm_split) split = dlsym(mpi_library_in_use()->handle, "PMPI_Comm_split");
+    return split(MPI_COMM_WORLD, 0, 0, world);
+}
+
 int world_open(uint64_t timeout_ns, MPI_Comm *world)
 {
     int ranks;

@@ -11,4 +11,7 @@
  * error code. */
 int world_open(uint64_t timeout_ns, MPI_Comm *world);
 
+/* The same as a collective call on MPI_COMM_WORLD, for MPIX_Init. It has no time limit. */
+int world_open_collectively(MPI_Comm *world);
+
 #endif

@@ -263,11 +263,11 @@ int datatype_flatten(MPI_Datatype type, uint64_t count, struct partix_layout **l
         *cause = "the datatype is MPI_DATATYPE_NULL";
         return MPI_ERR_TYPE;
     }
-    struct shape_store store = {.fault = count > INT64_MAX ? SHAPE_OVERFLOW : SHAPE_SOUND};
+    struct shape_store store = {.fault = count > INT64_MAX ? SHAPE_OVERFLOW : SHAPE_OK};
     struct shape root = array_of(&store, flatten(&store, type), (int64_t)count);
     *layout = shape_finish(&store, root);
     switch (store.fault) {
-    case SHAPE_SOUND:
+    case SHAPE_OK:
         return MPI_SUCCESS;
     case SHAPE_OVERFLOW:
         *cause = "the message's size or extent overflows 64 bits";

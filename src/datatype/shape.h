@@ -14,7 +14,7 @@ struct shape {
     uint64_t bits; /* bitwise OR of the runs' lengths and distances from the first; gives `grain` */
 };
 
-enum shape_fault { SHAPE_SOUND, SHAPE_OVERFLOW, SHAPE_NO_MEMORY, SHAPE_BAD_TYPE };
+enum shape_fault { SHAPE_OK, SHAPE_OVERFLOW, SHAPE_NO_MEMORY, SHAPE_BAD_TYPE };
 
 enum { SHAPE_RECENT = 32 };
 

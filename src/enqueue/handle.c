@@ -15,9 +15,9 @@ const char *message_obstacle(const struct message *message, const struct queue *
 {
     if (message->commands->closed)
         return "partix has stopped since the operation was enqueued";
-    if (message->replays != (queue && queue->replays))
-        return message->replays ? "the operation is in a graph, so its wait must be in one too"
-                                : "the operation is not in a graph, so its wait cannot be in one";
+    if (message->in_graph != (queue && queue->in_graph))
+        return message->in_graph ? "the operation is in a graph, so its wait must be in one too"
+                                 : "the operation is not in a graph, so its wait cannot be in one";
     return queue && queue->commands != message->commands ? "the operation is on another device"
                                                          : NULL;
 }
@@ -86,7 +86,7 @@ static const char *free_message(struct partix_request *request)
     struct message *message = as_message(request);
     if (message->staging && !message->sends && !message->commands->closed) {
         /* A message that has arrived can be delivered now. */
-        if (message->replays || !helper_poll(message) || message->fault || deliver_once(message))
+        if (message->in_graph || !helper_poll(message) || message->fault || deliver_once(message))
             return "a receive into device memory needs a wait to deliver it";
     }
     finish(&request);

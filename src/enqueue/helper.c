@@ -78,7 +78,7 @@ void helper_drop(struct message *message, enum holder holder)
  * command has been read, so the count of runs that its kernels started is checked too. */
 static void destroy_if_done(struct message *message)
 {
-    if (!message->orphan || message->runs < message->due ||
+    if (!message->unreferenced || message->runs < message->due ||
         (!message->commands->closed && message->due < partix_load(&message->record->started)))
         return;
     pthread_mutex_lock(&mutex);
@@ -96,7 +96,7 @@ static bool destroy_dropped(void)
     bool any = message != NULL;
     for (struct message *next; message; message = next) {
         next = SLIST_NEXT(message, dropped);
-        message->orphan = true;
+        message->unreferenced = true;
         destroy_if_done(message);
     }
     return any;
@@ -105,15 +105,15 @@ static bool destroy_dropped(void)
 static void handle_command(struct completion_record *record, enum command_kind kind)
 {
     struct message *message = record->message;
-    if (kind == COMMAND_ASK) {
-        message_answer(message);
+    if (kind == COMMAND_STATUS) {
+        message_write_status(message);
         return;
     }
     if (kind == COMMAND_START && message->due++ == message->runs) {
         message_start(message);
         TAILQ_INSERT_TAIL(&in_flight, message, flight);
     }
-    if (!message->replays)
+    if (!message->in_graph)
         helper_drop(message, HELD_BY_STREAM);
 }
 
@@ -195,7 +195,7 @@ static void *run(void *unused)
     return unused;
 }
 
-int helper_adopt(struct message *message)
+int helper_register(struct message *message)
 {
     pthread_mutex_lock(&mutex);
     int error =

@@ -11,10 +11,10 @@ enum holder { HELD_BY_HANDLE, HELD_BY_STREAM, HELD_BY_GRAPH, HOLDERS };
 
 /* Registers a new message with one HELD_BY_HANDLE reference, and starts the thread if need be.
  * Returns an errno value. */
-int helper_adopt(struct message *message);
+int helper_register(struct message *message);
 
 /* Add and drop a reference, and call neither MPI nor CUDA. The helper thread drops a stream's
- * reference when it reads the stream's COMMAND_START or COMMAND_LEAVE. */
+ * reference when it reads the stream's COMMAND_START or COMMAND_RELEASE. */
 void helper_hold(struct message *message, enum holder holder);
 void helper_drop(struct message *message, enum holder holder);
 

@@ -216,7 +216,7 @@ void message_cancel(struct message *message)
         PMPI_Cancel(&message->request);
 }
 
-void message_answer(struct message *message)
+void message_write_status(struct message *message)
 {
     *message->wanted = message->status;
     /* Releases [enqueue-answer]. */

@@ -28,8 +28,8 @@ struct message {
     struct command_queue *commands;
     struct completion_record *record; /* in pinned memory, shared with the kernels */
     bool sends;
-    bool no_peer; /* MPI_PROC_NULL */
-    bool replays; /* the message is in a graph, so may run many times */
+    bool no_peer;  /* MPI_PROC_NULL */
+    bool in_graph; /* the message is in a graph, so may run many times */
 
     struct move move;       /* between payload and staging; 0 bytes for host memory */
     struct move layout;     /* copies the layout to the device; 0 bytes if contiguous */
@@ -49,7 +49,7 @@ struct message {
     uint64_t runs;     /* runs that have completed */
     uint64_t answers;  /* statuses written to `wanted` */
     long holders;      /* references by the handle, streams and graphs */
-    bool orphan;       /* no references are left; destroyed once its runs are over */
+    bool unreferenced; /* no references are left; destroyed once its runs are over */
     LIST_ENTRY(message) all;
     TAILQ_ENTRY(message) flight;
     SLIST_ENTRY(message) dropped;
@@ -68,7 +68,7 @@ bool message_test(struct message *message);
 void message_cancel(struct message *message);
 
 /* Writes the status to `wanted`, and lets the kernel that asked for it continue. */
-void message_answer(struct message *message);
+void message_write_status(struct message *message);
 
 /* Frees the MPI request, and sets the completion record so that no kernel waits on it again. */
 void message_close(struct message *message);

@@ -14,14 +14,14 @@
 
 int queue_open(struct queue *queue, struct command_queue *commands, bool new_graph, void *where)
 {
-    *queue = (struct queue){.commands = commands, .replays = new_graph};
+    *queue = (struct queue){.commands = commands, .in_graph = new_graph};
     if (new_graph) {
         int error = gpu_calls.begin_graph(commands->gpu, &queue->stream);
         queue->graph = error ? NULL : where;
         return error;
     }
     queue->stream = *(struct CUstream_st **)where;
-    return gpu_calls.capturing(commands->gpu, queue->stream, &queue->replays);
+    return gpu_calls.capturing(commands->gpu, queue->stream, &queue->in_graph);
 }
 
 void queue_close(struct queue *queue, bool succeeded)
@@ -52,7 +52,7 @@ static int launch_steps(const struct queue *queue, int count, const struct work_
     for (int i = 0; i < count; i++) {
         struct work_item item = items[i];
         if (has_large_move(&item))
-            item.steps &= before ? STEP_SETTLE | STEP_AWAIT : STEP_START | STEP_LEAVE;
+            item.steps &= before ? STEP_AWAIT_PREVIOUS | STEP_AWAIT : STEP_START | STEP_RELEASE;
         else if (!before)
             item.steps = 0;
         else if (item.move.bytes)
@@ -81,13 +81,13 @@ static int launch_work(const struct queue *queue, int count, const struct work_i
     int error = 0;
     for (int i = 0; i < count && !error; i++) {
         struct message *message = items[i].record->message;
-        helper_hold(message, queue->replays ? HELD_BY_GRAPH : HELD_BY_STREAM);
-        if (queue->replays)
+        helper_hold(message, queue->in_graph ? HELD_BY_GRAPH : HELD_BY_STREAM);
+        if (queue->in_graph)
             error = gpu_calls.tie_to_graph(gpu, queue->stream, graph_gone, message);
     }
     if (!error)
         error = launch_steps(queue, count, items, true);
-    for (int i = 0; i < count && error && !queue->replays; i++)
+    for (int i = 0; i < count && error && !queue->in_graph; i++)
         helper_drop(items[i].record->message, HELD_BY_STREAM);
     for (int i = 0; i < count && !error; i++) {
         if (has_large_move(&items[i]))
@@ -98,10 +98,10 @@ static int launch_work(const struct queue *queue, int count, const struct work_i
 
 int queue_start(const struct queue *queue, struct message *message)
 {
-    message->replays = queue->replays;
+    message->in_graph = queue->in_graph;
     struct work_item item = {.record = message->record,
                              .move = message->sends ? message->move : (struct move){.bytes = 0},
-                             .steps = STEP_START | (queue->replays ? STEP_SETTLE : 0)};
+                             .steps = STEP_START | (queue->in_graph ? STEP_AWAIT_PREVIOUS : 0)};
     int error = launch_move(queue->commands->gpu, queue->stream, message->layout);
     return error ? error : launch_work(queue, 1, &item);
 }
@@ -114,8 +114,8 @@ int queue_wait(const struct queue *queue, int count, struct message *const messa
         items[i] =
             (struct work_item){.record = message->record,
                                .move = message->sends ? (struct move){.bytes = 0} : message->move,
-                               .steps = STEP_AWAIT | (queue->replays ? 0 : STEP_LEAVE),
-                               .replays = queue->replays,
+                               .steps = STEP_AWAIT | (queue->in_graph ? 0 : STEP_RELEASE),
+                               .in_graph = queue->in_graph,
                                .wants_status = message->wanted != NULL};
     }
     return launch_work(queue, count, items);

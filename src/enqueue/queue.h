@@ -9,8 +9,8 @@
 struct queue {
     struct command_queue *commands;
     struct CUstream_st *stream;
-    bool replays; /* the stream is being captured, by the user or for a new graph */
-    void *graph;  /* where queue_close stores a new graph; NULL for a stream */
+    bool in_graph; /* the stream is being captured, by the user or for a new graph */
+    void *graph;   /* where queue_close stores a new graph; NULL for a stream */
 };
 
 /* `where` points to a stream or, with `new_graph`, to a graph that queue_close fills in. */

@@ -17,7 +17,7 @@ bool delivery_collect(struct flag_state *state)
         if (!parts.count || link_failed(&request->link))
             continue;
         if (state->device->direct) {
-            partix_leave(&state->control->direct, round);
+            partix_request_catch_up(&state->control->direct, round);
         } else if (request->link.sends) {
             pair_send(request, parts);
         } else {
@@ -58,7 +58,7 @@ static void check_mixed_marks(struct flag_state *state, uint64_t round)
     for (int partition = 0; partition < state->request->partitions; partition++) {
         if (partix_load(&state->cpu.marked[partition]) == round &&
             partix_load(&state->flags[partition]) % 4 != PARTIX_BY_CPU)
-            partix_refuse(&state->cpu, PARTIX_MARKED_TWICE, partition);
+            partix_record_misuse(&state->cpu, PARTIX_MARKED_TWICE, partition);
     }
 }
 
@@ -72,11 +72,11 @@ static bool device_cache_cleared(struct flag_state *state, uint64_t round)
     bool stale = partix_load(&control->cached) == round &&
                  partix_acquire(&control->finished) < round &&
                  (state->host_started != round || state->cpu_marked == round);
-    if (stale && state->forgotten != round) {
+    if (stale && state->round_cleared != round) {
         if (state->wanted < round)
             return false;
-        state->forgotten = round;
-        state->device->wants_forget = true;
+        state->round_cleared = round;
+        state->device->wants_clear_round = true;
         if (state->request->link.sends)
             check_mixed_marks(state, round);
     }

@@ -31,7 +31,7 @@ static void fail_for_misuse(struct flag_state *state, uint64_t misuse)
 }
 
 /* Acquires [misuse]. */
-bool flags_failed(struct flag_state *state)
+bool flags_check_failure(struct flag_state *state)
 {
     uint64_t misuse = partix_acquire(&state->control->misuse);
     if (UNLIKELY(misuse) && !link_failed(&state->request->link))

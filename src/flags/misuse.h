@@ -7,6 +7,6 @@
 
 /* Fails the request if a wrong call has been recorded, and returns whether the request has failed,
  * for any reason. Needs the engine's lock. */
-bool flags_failed(struct flag_state *state);
+bool flags_check_failure(struct flag_state *state);
 
 #endif

@@ -14,7 +14,8 @@ static void begin(struct flag_state *state, uint64_t started)
 {
     (void)started;
     pair_begin_round(state->request);
-    state->staged_parts = state->landed_parts = state->caught_up_parts = state->shown_parts = 0;
+    state->staged_partitions = state->landed_parts = state->caught_up_partitions =
+        state->shown_partitions = 0;
 }
 
 static bool busy(const struct flag_state *state)
@@ -47,7 +48,7 @@ static bool take_arrival(struct flag_state *state, int partition)
     if (flags_uses_staging(state) && !flags_has_kernels(state)) {
         device_add(state->device, (struct range){first + (int)before, (int)(parts - before)});
     } else if (parts == split) {
-        state->staged_parts++;
+        state->staged_partitions++;
         /* Releases [arrival]: the partition. */
         if (flags_uses_staging(state))
             partix_release(&state->flags[partition], round * 4 + PARTIX_IN_PLACE);
@@ -107,10 +108,10 @@ static void catch_up(struct flag_state *state)
     uint64_t round = state->request->link.round, *help = &state->control->copy_status.help[0];
     bool asked = partix_acquire(help) == round;
     int polled = atomic_load_explicit(&state->polled, memory_order_relaxed);
-    bool publish = polled && (state->staged_parts > state->shown_parts ||
+    bool publish = polled && (state->staged_partitions > state->shown_partitions ||
                               state->flags[polled - 1] / 4 == round);
-    uint64_t fresh =
-        (state->staged_parts - state->caught_up_parts) * state->device->image.staging.unit;
+    uint64_t fresh = (state->staged_partitions - state->caught_up_partitions) *
+                     state->device->image.staging.unit;
     bool awaited =
         state->wanted >= round &&
         (fresh >= CATCH_UP_WORTH || (state->completed == round && state->caught_up < round));
@@ -120,9 +121,9 @@ static void catch_up(struct flag_state *state)
         delivery_clear_help(help, round);
     if (state->completed == round)
         state->caught_up = round;
-    state->caught_up_parts = state->staged_parts;
+    state->caught_up_partitions = state->staged_partitions;
     if (publish)
-        state->shown_parts = state->staged_parts;
+        state->shown_partitions = state->staged_partitions;
     delivery_catch_up(state, publish);
 }
 

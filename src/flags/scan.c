@@ -21,7 +21,7 @@ static void flush_marks(struct flag_state *state)
     if (!run.count)
         return;
     state->run.count = 0;
-    state->handed_on = state->request->link.round;
+    state->marks_sent = state->request->link.round;
     flags_path(state)->send(state, run, state->run_on_device);
 }
 
@@ -29,7 +29,7 @@ static void flush_marks(struct flag_state *state)
 static bool take_mark(struct flag_state *state, int partition)
 {
     uint64_t round = state->request->link.round, flag = partix_acquire(&state->flags[partition]);
-    if (flag / 4 != round || flags_failed(state))
+    if (flag / 4 != round || flags_check_failure(state))
         return false;
     state->seen[partition] = round * (uint64_t)state->split;
     if (UNLIKELY(state->request->link.track))

@@ -170,7 +170,7 @@ static bool follow(struct flag_state *state)
         /* Acquires [started]. */
         uint64_t started = partix_acquire(&state->control->started);
         const struct flag_path *path = flags_path(state);
-        if (flags_failed(state))
+        if (flags_check_failure(state))
             return worked;
         worked |= path->poll(state);
         publish_outcome(state);
@@ -226,7 +226,7 @@ void flags_consider_direct(struct flag_state *state)
         return;
     uint64_t round = state->completed + 1;
     bool begun = flags_stream_busy(state) || partix_load(&state->control->cached) >= round ||
-                 state->handed_on >= round;
+                 state->marks_sent >= round;
     direct_consider(&state->direct, round + begun);
     publish_outcome(state);
 }

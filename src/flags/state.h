@@ -52,17 +52,17 @@ struct flag_state {
     int scan_cursor; /* where the scan above `low` last stopped */
 
     /* For a receive on the relay path, in this round. */
-    uint64_t staged_parts;    /* whole partitions flagged as arrived in host memory */
-    uint64_t landed_parts;    /* parts that the host's copies have put in device memory */
-    uint64_t caught_up_parts; /* `staged_parts` at the last catch-up kernel */
-    uint64_t shown_parts;     /* `staged_parts` at the last one that updated `landed` */
+    uint64_t staged_partitions;    /* whole partitions flagged as arrived in host memory */
+    uint64_t landed_parts;         /* parts that the host's copies have put in device memory */
+    uint64_t caught_up_partitions; /* `staged_partitions` at the last catch-up kernel */
+    uint64_t shown_partitions;     /* `staged_partitions` at the last one that updated `landed` */
 
     /* The last round in which each of these happened. */
-    uint64_t host_started; /* the host made the Start */
-    uint64_t cpu_marked;   /* a CPU thread marked a partition */
-    uint64_t handed_on;    /* marks were passed to the path's `send` */
-    uint64_t forgotten;    /* GPU_OP_FORGET was ordered */
-    uint64_t caught_up;    /* a catch-up kernel was ordered after the route had finished */
+    uint64_t host_started;  /* the host made the Start */
+    uint64_t cpu_marked;    /* a CPU thread marked a partition */
+    uint64_t marks_sent;    /* marks were passed to the path's `send` */
+    uint64_t round_cleared; /* GPU_OP_CLEAR_ROUND was ordered */
+    uint64_t caught_up;     /* a catch-up kernel was ordered after the route had finished */
 
     struct range run;           /* adjacent marks that a scan is about to send as one range */
     bool run_on_device;         /* their bytes have yet to reach staging */

@@ -47,13 +47,13 @@ char *device_for_ucx(struct device *device)
     if (link->route != &network_route || !link->network.may_use_device || !link->network.rendezvous)
         return NULL;
     if (prequests || device_has_waiters()) {
-        if (!device->told_of_staging)
+        if (!device->reported_staging)
             report_route_change(
                 device->request,
                 "through staging, not by UCX's CUDA transports (kernels on rank %d may be "
                 "waiting for a request)",
                 transport.rank);
-        device->told_of_staging = true;
+        device->reported_staging = true;
         return NULL;
     }
     transport.ignore_captures = gpu_calls.ignore_captures;
@@ -306,8 +306,8 @@ static bool has_copy(const struct device *device)
 
 bool device_copying(const struct device *device)
 {
-    return !device->broken && (has_copy(device) || device->wants_forget || device->wants_close ||
-                               device->copies_seen != device->copies_issued);
+    return !device->broken && (has_copy(device) || device->wants_clear_round ||
+                               device->wants_close || device->copies_seen != device->copies_issued);
 }
 
 static bool copy_is_due(const struct device *device)
@@ -319,7 +319,7 @@ static bool copy_is_due(const struct device *device)
 bool device_has_op(const struct device *device)
 {
     return !device->broken &&
-           (device->wants_forget || device->wants_close || device->wants_catch_up ||
+           (device->wants_clear_round || device->wants_close || device->wants_catch_up ||
             device->wants_marks || copy_is_due(device));
 }
 
@@ -336,14 +336,14 @@ struct gpu_op device_take_op(struct device *device)
     if (device->wants_close) {
         op.kind = GPU_OP_CLOSE;
         device->wants_close = false;
-    } else if (device->wants_forget) {
-        op.kind = GPU_OP_FORGET;
-        device->wants_forget = false;
+    } else if (device->wants_clear_round) {
+        op.kind = GPU_OP_CLEAR_ROUND;
+        device->wants_clear_round = false;
     } else if (device->wants_marks) {
         op.kind = GPU_OP_READ_MARKS;
         device->wants_marks = false;
     } else {
-        op.kind = device->direct ? GPU_OP_SHOW_MARKS : GPU_OP_COPY;
+        op.kind = device->direct ? GPU_OP_WRITE_MARKS : GPU_OP_COPY;
         uint64_t most = device->direct ? INT_MAX : max_u64(1, GPU_OP_MOST / part_size(device));
         op.parts = ranges_take(&device->waiting, (int)most);
         device->waiting_parts -= (uint64_t)op.parts.count;
@@ -419,7 +419,7 @@ static int forget(const struct device *device, enum gpu_stream stream)
 
 static int catch_up(const struct device *device, const struct gpu_op *op)
 {
-    struct catch_up_order order = {device->view, op->round, op->direct, op->publishes};
+    struct catch_up_args order = {device->view, op->round, op->direct, op->publishes};
     unsigned blocks[2] = {
         blocks_for(device->request->link.bytes, device->request->partitions, CATCH_UP_BLOCKS), 1};
     return gpu_calls.launch(device->gpu, GPU_CATCH_UP,
@@ -431,11 +431,11 @@ static int issue(const struct device *device, enum gpu_stream stream, const stru
     switch (op->kind) {
     case GPU_OP_COPY:
         return copy_parts(device, stream, op->parts);
-    case GPU_OP_SHOW_MARKS:
+    case GPU_OP_WRITE_MARKS:
         return show_marks(device, stream, op->parts);
     case GPU_OP_READ_MARKS:
         return read_marks(device, stream);
-    case GPU_OP_FORGET:
+    case GPU_OP_CLEAR_ROUND:
         return forget(device, stream);
     case GPU_OP_CLOSE:
         return gpu_calls.write(device->gpu, stream, device->image.control->direct.granted,

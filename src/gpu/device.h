@@ -14,18 +14,18 @@
 #include <partix/detail/state.h>
 
 enum gpu_op_kind {
-    GPU_OP_COPY,       /* between payload and staging */
-    GPU_OP_SHOW_MARKS, /* direct path: copies the host's marks to the device */
-    GPU_OP_FORGET,     /* clears the round that the device has cached */
-    GPU_OP_CLOSE,      /* after a failure: closes the direct path to both sides' kernels */
-    GPU_OP_READ_MARKS, /* copies the kernels' marks to `marks` */
-    GPU_OP_CATCH_UP    /* launches the kernel that copies what the user's kernels have left */
+    GPU_OP_COPY,        /* between payload and staging */
+    GPU_OP_WRITE_MARKS, /* direct path: copies the host's marks to the device */
+    GPU_OP_CLEAR_ROUND, /* clears the round that the device has cached */
+    GPU_OP_CLOSE,       /* after a failure: closes the direct path to both sides' kernels */
+    GPU_OP_READ_MARKS,  /* copies the kernels' marks to `marks` */
+    GPU_OP_CATCH_UP     /* launches the kernel that copies what the user's kernels have left */
 };
 
 /* A GPU operation: a copy, write or launch that the host puts on an internal stream. */
 struct gpu_op {
     enum gpu_op_kind kind;
-    struct range parts; /* for GPU_OP_COPY and GPU_OP_SHOW_MARKS; otherwise empty */
+    struct range parts; /* for GPU_OP_COPY and GPU_OP_WRITE_MARKS; otherwise empty */
     uint64_t round;
     uint64_t number; /* written to the completion counter when the operation ends */
     bool direct;     /* the round takes the direct path */
@@ -50,7 +50,7 @@ struct device {
     uint64_t block_size;      /* in bytes */
 
     /* Arrays in the block, per partition, for a send from device memory. `handed` is explained at
-     * struct mark_order. The direct path has its own job counters; otherwise a late team that
+     * struct mark_args. The direct path has its own job counters; otherwise a late team that
      * copies to staging could claim one of the direct path's pieces. */
     uint64_t *handed, *direct_claimed, *direct_copied;
 
@@ -78,12 +78,12 @@ struct device {
 
     /* Operations that are ordered but not yet issued. `wants_publish` qualifies the catch-up
      * kernel, and `wants_marks` stands for GPU_OP_READ_MARKS. */
-    bool wants_forget, wants_close, wants_catch_up, wants_publish, wants_marks;
+    bool wants_clear_round, wants_close, wants_catch_up, wants_publish, wants_marks;
 
-    bool broken;          /* an operation failed, so the completion counters may never catch up */
-    bool queued;          /* in the GPU worker's queue, by `queue` */
-    bool has_prequest;    /* device_count_prequest has counted this device */
-    bool told_of_staging; /* the route report has said why UCX does not get the payload */
+    bool broken;           /* an operation failed, so the completion counters may never catch up */
+    bool queued;           /* in the GPU worker's queue, by `queue` */
+    bool has_prequest;     /* device_count_prequest has counted this device */
+    bool reported_staging; /* the route report has said why UCX does not get the payload */
     TAILQ_ENTRY(device) queue;
 };
 
@@ -133,7 +133,8 @@ struct gpu_op device_take_op(struct device *device);
  * Returns false if no more have finished. Catch-up kernels are not reported. */
 bool device_collect(struct device *device, struct range *parts);
 
-/* Whether a copy, GPU_OP_FORGET or GPU_OP_CLOSE is waiting, or any issued copy is uncollected. */
+/* Whether a copy, GPU_OP_CLEAR_ROUND or GPU_OP_CLOSE is waiting, or any issued copy is uncollected.
+ */
 bool device_copying(const struct device *device);
 
 /* Whether a catch-up kernel is ordered or running. */

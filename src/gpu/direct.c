@@ -23,7 +23,7 @@
 #define LATE_ROUND 5 /* a step that is still pending in this round is reported */
 
 struct direct_list direct_listed;
-struct direct_closures direct_closures = STAILQ_HEAD_INITIALIZER(direct_closures);
+struct direct_close_steps direct_close_steps = STAILQ_HEAD_INITIALIZER(direct_close_steps);
 atomic_bool direct_has_steps;
 static uint64_t unanswered_recalls;
 
@@ -162,13 +162,13 @@ static void negotiate(struct direct *direct)
  * out. */
 static void close_later(struct imports *imports, int waiting_rank)
 {
-    struct direct_closure *closure = malloc(sizeof *closure);
+    struct direct_close_step *closure = malloc(sizeof *closure);
     if (!closure) {
         free(imports);
         return;
     }
-    *closure = (struct direct_closure){.imports = imports, .waiting_rank = waiting_rank};
-    STAILQ_INSERT_TAIL(&direct_closures, closure, entry);
+    *closure = (struct direct_close_step){.imports = imports, .waiting_rank = waiting_rank};
+    STAILQ_INSERT_TAIL(&direct_close_steps, closure, entry);
     direct_has_steps = true;
 }
 
@@ -200,8 +200,8 @@ void direct_poll(struct direct *direct)
     if (direct->checked && !direct->ended)
         negotiate(direct);
     set_listed(direct, direct->checked && !direct->ended && direct->theirs && !direct->opened);
-    if (direct->listed && request->link.round >= LATE_ROUND && !direct->called_late) {
-        direct->called_late = true;
+    if (direct->listed && request->link.round >= LATE_ROUND && !direct->reported_late) {
+        direct->reported_late = true;
         report_route_change(
             request,
             "not gpu-direct yet (no Start on rank %d has found the GPU's requests all "
@@ -245,7 +245,7 @@ void direct_read(struct direct *direct, const struct control_message *message)
     } else if (header->kind == CONTROL_GPU_MOVE) {
         direct->first_round = header->value;
         if (UNLIKELY(link->track))
-            track_move(link->track, direct->first_round);
+            track_set_direct(link->track, direct->first_round);
     } else if (header->kind == CONTROL_GPU_DECLINE) {
         direct->ended = direct->closing = true;
     } else if (header->kind == CONTROL_GPU_RECALL) {
@@ -254,7 +254,7 @@ void direct_read(struct direct *direct, const struct control_message *message)
         direct->closing =
             direct->closing || !direct->first_round ||
             atomic_load_explicit(&link->last_good, memory_order_relaxed) == UINT64_MAX;
-    } else if (message->cut || !(direct->theirs = malloc(sizeof *direct->theirs))) {
+    } else if (message->truncated || !(direct->theirs = malloc(sizeof *direct->theirs))) {
         decline(direct, "out of memory");
     } else {
         memcpy(direct->theirs, header + 1, sizeof *direct->theirs);
@@ -269,7 +269,7 @@ void direct_consider(struct direct *direct, uint64_t round)
     struct partix_request *request = direct->device->request;
     direct->first_round = round;
     if (UNLIKELY(request->link.track))
-        track_move(request->link.track, round);
+        track_set_direct(request->link.track, round);
     report_route_change(request,
                         "moves to gpu-direct after round %" PRIu64
                         " (each side's kernels can address the other's buffer)",

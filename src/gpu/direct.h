@@ -41,7 +41,7 @@ struct direct {
     bool closing;         /* no kernel will touch the peer's buffer again */
     bool listed;          /* a step is pending, so `entry` is in direct_listed */
     bool busy;            /* a thread is running a step, outside the engine's lock */
-    bool called_late;     /* the route report has said why a step is still pending */
+    bool reported_late;   /* the route report has said why a step is still pending */
     bool settling_failed; /* Pbuf_prepare gave up waiting, and will not wait again */
     LIST_ENTRY(direct) entry;
 
@@ -95,15 +95,15 @@ extern struct direct_list direct_listed;
 void direct_end_step(struct direct *direct, struct imports *imports, const struct text *refusal);
 
 /* A queued step that closes a peer's memory. */
-struct direct_closure {
-    STAILQ_ENTRY(direct_closure) entry;
+struct direct_close_step {
+    STAILQ_ENTRY(direct_close_step) entry;
     struct imports *imports; /* may be NULL, if only the answer is due */
     int waiting_rank;        /* the rank to answer afterwards, or -1 */
 };
-STAILQ_HEAD(direct_closures, direct_closure);
-extern struct direct_closures direct_closures;
+STAILQ_HEAD(direct_close_steps, direct_close_step);
+extern struct direct_close_steps direct_close_steps;
 
-/* Set when direct_listed or direct_closures gets an entry. Reading it needs no lock. */
+/* Set when direct_listed or direct_close_steps gets an entry. Reading it needs no lock. */
 extern atomic_bool direct_has_steps;
 
 /* Sends GPU_CLOSED, the answer to a recall. */

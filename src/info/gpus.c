@@ -55,7 +55,7 @@ void gpus_show(void)
     output_group("gpu", "GPUs");
     output_format("count", "%d", survey.count);
     if (survey.count == 0)
-        output_text("reason", survey.absence);
+        output_text("reason", survey.why_none);
     for (int ordinal = 0; ordinal < survey.count; ordinal++)
         show_gpu(ordinal);
 }
@@ -65,7 +65,7 @@ bool gpus_check_list(const char *list, char *cause, size_t size)
     struct gpu_survey survey = gpu_calls.survey();
     if (survey.count == 0) {
         (void)snprintf(cause, size, "PARTIX_DEVICES is set, but there is no GPU: %s",
-                       survey.absence);
+                       survey.why_none);
         return false;
     }
     int ordinal;

@@ -39,7 +39,7 @@ static bool show_mpi(void)
     output_text("found", mpi_library_in_use()->name);
     output_text("path", mpi_library_in_use()->path);
     char cause[MPI_LIBRARY_CAUSE_SIZE];
-    bool fits = mpi_library_fits(cause, sizeof cause);
+    bool fits = mpi_library_is_compatible(cause, sizeof cause);
     if (!fits)
         output_text("error", cause);
     return fits;

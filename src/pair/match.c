@@ -308,15 +308,15 @@ static const struct match_entry *face_all(struct queue *queue)
     return queue->unopposed[queue->unopposed[SENDS] ? SENDS : RECEIVES];
 }
 
-struct match_prospect match_prospect(const struct match_entry *entry)
+struct match_diagnosis match_diagnosis(const struct match_entry *entry)
 {
     face_all(entry->queue);
-    return (struct match_prospect){.state = entry->opposite ? MATCH_NOT_STARTED : MATCH_NO_INIT};
+    return (struct match_diagnosis){.state = entry->opposite ? MATCH_NOT_STARTED : MATCH_NO_INIT};
 }
 
 struct stray_search {
     const struct match_entry *entry;
-    struct match_prospect *prospect;
+    struct match_diagnosis *diagnosis;
 };
 
 /* Looks for a stray in one queue. A stray on the same communicator is preferred, since a wrong tag
@@ -331,16 +331,17 @@ static void consider_stray(void *item, void *context)
         stray = TAILQ_NEXT(stray, order);
     if (!stray || side_of(stray) == side_of(search->entry) ||
         queue->key.world_source != key->world_source || queue->key.context != key->context ||
-        (search->prospect->has_stray && !search->prospect->stray_elsewhere))
+        (search->diagnosis->has_stray && !search->diagnosis->stray_elsewhere))
         return;
-    search->prospect->has_stray = true;
-    search->prospect->stray_elsewhere = memcmp(&queue->key.comm, &key->comm, sizeof key->comm) != 0;
-    search->prospect->stray_tag = queue->key.tag;
+    search->diagnosis->has_stray = true;
+    search->diagnosis->stray_elsewhere =
+        memcmp(&queue->key.comm, &key->comm, sizeof key->comm) != 0;
+    search->diagnosis->stray_tag = queue->key.tag;
 }
 
-void match_find_stray(const struct match_entry *entry, struct match_prospect *prospect)
+void match_find_stray(const struct match_entry *entry, struct match_diagnosis *diagnosis)
 {
-    table_each(&queues, consider_stray, &(struct stray_search){entry, prospect});
+    table_each(&queues, consider_stray, &(struct stray_search){entry, diagnosis});
 }
 
 static void free_queue(void *item)

@@ -36,7 +36,7 @@ void *match_retract(struct match_entry *entry);
 void match_forget(struct comm_id comm, int world_source, bool of_sends);
 
 /* Why an entry that has started is still unmatched, for the watchdog. */
-struct match_prospect {
+struct match_diagnosis {
     /* MATCH_NO_INIT: the entry has no opposite. MATCH_NOT_STARTED: its opposite has not started. */
     enum { MATCH_MADE, MATCH_NO_INIT, MATCH_NOT_STARTED } state;
 
@@ -47,10 +47,10 @@ struct match_prospect {
 };
 
 /* Fills in `state` only. */
-struct match_prospect match_prospect(const struct match_entry *entry);
+struct match_diagnosis match_diagnosis(const struct match_entry *entry);
 
 /* Fills in the members about a stray. Takes time in proportion to the number of keys. */
-void match_find_stray(const struct match_entry *entry, struct match_prospect *prospect);
+void match_find_stray(const struct match_entry *entry, struct match_diagnosis *diagnosis);
 
 /* Frees all entries, and calls reserve_free on the owners of sends. */
 void match_close(void);

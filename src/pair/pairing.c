@@ -134,7 +134,7 @@ static void on_match(void *offer_control, void *receive)
                   " bytes with tag %d, but the receive is "
                   "for %" PRIu64 " bytes",
                   request->key.source, handshake->offer.bytes, request->key.tag, link->bytes);
-    if (((struct control_message *)offer_control)->cut)
+    if (((struct control_message *)offer_control)->truncated)
         link_out_of_memory(link);
     if (link_failed(link))
         pairing_report(request);
@@ -207,7 +207,7 @@ static void on_proposal(struct partix_request *request, const struct handshake *
         report_route_change(request,
                             "moves to network (the sender cannot reach the receiver's memory)");
     pairing_post(request, CONTROL_CONFIRM, kind, NULL, 0);
-    route_engage(link, kind);
+    route_activate(link, kind);
     while (!ranges_empty(&request->backlog))
         pair_send(request, ranges_take(&request->backlog, request->link.send_partitions));
     ranges_free(&request->backlog);
@@ -235,7 +235,7 @@ static void read_addressed(struct partix_request *request, const struct control_
     } else if (header->kind == CONTROL_PROPOSE) {
         on_proposal(request, (const void *)header);
     } else {
-        route_engage(link, (enum route_kind)header->value);
+        route_activate(link, (enum route_kind)header->value);
     }
 }
 
@@ -256,8 +256,8 @@ struct partix_request *pairing_read(struct control_message *message)
     } else if (header->kind == CONTROL_WITHDRAW) {
         match_withdraw(match_find_send(message->peer, header->from), on_match);
     } else {
-        request = pairing_addressee(message);
-        if (request && message->cut)
+        request = pairing_target(message);
+        if (request && message->truncated)
             link_out_of_memory(&request->link);
         if (request)
             read_addressed(request, header);
@@ -266,7 +266,7 @@ struct partix_request *pairing_read(struct control_message *message)
     return request;
 }
 
-struct partix_request *pairing_addressee(const struct control_message *message)
+struct partix_request *pairing_target(const struct control_message *message)
 {
     struct link *link = link_find(((const struct control_header *)(const void *)message->body)->to);
     return link ? CONTAINER_OF(link, struct partix_request, link) : NULL;

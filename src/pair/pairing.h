@@ -57,7 +57,7 @@ void pairing_post(const struct partix_request *request, enum control_kind kind, 
                   const void *body, size_t size);
 
 /* The request to which a control message is addressed, or NULL if there is none. */
-struct partix_request *pairing_addressee(const struct control_message *message);
+struct partix_request *pairing_target(const struct control_message *message);
 
 /* Handles a control message of pairing.c, and takes ownership of it. Returns the request to which
  * it was addressed, if any. */

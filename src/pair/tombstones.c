@@ -44,7 +44,7 @@ void tombstones_collect(void (*forget)(struct comm_id comm, int peer, bool sends
     for (int checks = 0; checks < CHECKS_PER_CALL && !STAILQ_EMPTY(&check_queue); checks++) {
         struct tombstone_key *tombstone_key = STAILQ_FIRST(&check_queue);
         STAILQ_REMOVE_HEAD(&check_queue, entry);
-        if (comm_is_spent(tombstone_key->site.comm)) {
+        if (comm_is_unused(tombstone_key->site.comm)) {
             forget(comm_id(tombstone_key->site.comm), tombstone_key->site.peer,
                    tombstone_key->site.sends);
             table_remove(&tombstone_keys, &tombstone_key->node);

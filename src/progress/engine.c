@@ -74,7 +74,7 @@ static bool flags_task_on_gpu(const struct task *task)
     return flags_on_gpu(CONTAINER_OF(task, const struct flag_state, task));
 }
 
-void engine_watch_flags(struct flag_state *state)
+void engine_activate_flags(struct flag_state *state)
 {
     static const struct task_ops ops = {poll_flags, flags_task_on_gpu};
     state->task.ops = &ops;
@@ -94,7 +94,7 @@ static struct partix_request *on_handshake(struct control_message *message)
 static struct partix_request *on_piece(struct control_message *message)
 {
     forward_read(message);
-    struct partix_request *request = pairing_addressee(message);
+    struct partix_request *request = pairing_target(message);
     reserve_free(message);
     return request;
 }
@@ -114,7 +114,7 @@ static struct partix_request *on_ping(struct control_message *message)
 
 static struct partix_request *on_direct(struct control_message *message)
 {
-    struct partix_request *request = pairing_addressee(message);
+    struct partix_request *request = pairing_target(message);
     if (request) {
         direct_read(&request->flag_state->direct, message);
         flags_poll(request->flag_state);
@@ -192,5 +192,5 @@ void engine_close(void)
     match_close();
     tombstones_close();
     link_each(destroy, NULL);
-    link_close_register();
+    link_free_table();
 }

@@ -33,7 +33,7 @@ void engine_take_watchdog_messages(struct watchdog_messages *into);
 void engine_update(struct partix_request *request);
 
 /* Puts a request's flag state in the active list, where it stays until it is idle. */
-void engine_watch_flags(struct flag_state *state);
+void engine_activate_flags(struct flag_state *state);
 
 /* Frees all requests. */
 void engine_close(void);

@@ -117,13 +117,20 @@ static bool done(struct partix_request *request)
         progress_assist(&composite->task);
         return false;
     }
+    /* A part can also fail after the schedule has finished. */
+    struct partix_request *failed = failed_part(composite);
+    if (failed) {
+        lock_take(&engine_lock);
+        fail_all(composite, &failed->link.failure);
+        progress_leave();
+    }
     /* Every part is polled, since each may have copying to do. */
     bool all = true;
     for (int i = 0; i < composite->count; i++) {
         struct partix_request *part = composite->parts[i];
         all &= !request_active(part) || request_done(part);
     }
-    return all;
+    return all && (failed || !failed_part(composite));
 }
 
 static int result(const char *call, struct partix_request *request, MPI_Status *status)

@@ -28,10 +28,10 @@ static bool kernels_may_wait(void)
  * import on a GPU other than `gpu`, unless `gpu` is NULL. Drops the engine's lock meanwhile. */
 static void close_all(const struct gpu *gpu)
 {
-    for (struct direct_closure *closure; (closure = STAILQ_FIRST(&direct_closures));) {
+    for (struct direct_close_step *closure; (closure = STAILQ_FIRST(&direct_close_steps));) {
         if (gpu && closure->imports && closure->imports->gpu != gpu)
             return;
-        STAILQ_REMOVE_HEAD(&direct_closures, entry);
+        STAILQ_REMOVE_HEAD(&direct_close_steps, entry);
         lock_drop(&engine_lock);
         if (closure->imports)
             imports_close(closure->imports);
@@ -83,7 +83,7 @@ static void take_steps(const struct gpu *gpu)
     close_all(gpu);
     for (struct direct *direct; (direct = next_listed(gpu)) && take_step(direct);)
         continue;
-    direct_has_steps = !LIST_EMPTY(&direct_listed) || !STAILQ_EMPTY(&direct_closures);
+    direct_has_steps = !LIST_EMPTY(&direct_listed) || !STAILQ_EMPTY(&direct_close_steps);
     running = false;
 }
 
@@ -122,9 +122,9 @@ static void close_in_background(void)
 
 void direct_setup_delegate(void)
 {
-    if (STAILQ_EMPTY(&direct_closures) || running)
+    if (STAILQ_EMPTY(&direct_close_steps) || running)
         return;
-    const struct direct_closure *closure = STAILQ_FIRST(&direct_closures);
+    const struct direct_close_step *closure = STAILQ_FIRST(&direct_close_steps);
     while (closure && closure->waiting_rank < 0)
         closure = STAILQ_NEXT(closure, entry);
     if (closure && !kernels_may_wait())
@@ -136,7 +136,7 @@ static void yield_and_poll(void)
 {
     progress_leave();
     progress_pause();
-    mpi_progress_visiting();
+    mpi_progress_nonblocking();
     lock_take(&engine_lock);
     progress_poll();
 }

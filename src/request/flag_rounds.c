@@ -33,7 +33,7 @@ static void start(struct partix_request *request)
     direct_setup_run();
     lock_take(&engine_lock);
     flags_start(state);
-    engine_watch_flags(state);
+    engine_activate_flags(state);
     progress_leave();
     if (flags_has_kernels(state))
         direct_setup_await();
@@ -83,7 +83,7 @@ static void release(struct partix_request *request)
     if (on_gpu)
         direct_recall(&state->direct);
     flags_poll(state);
-    engine_watch_flags(state);
+    engine_activate_flags(state);
     engine_update(request);
     progress_leave();
     if (on_gpu)

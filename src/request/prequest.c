@@ -49,7 +49,7 @@ static void install(struct partix_request *request, struct flag_state *state)
     atomic_store_explicit(&request->flag_state, state, memory_order_release);
     atomic_store_explicit(&request->rounds, &flag_rounds, memory_order_release);
     atomic_store_explicit(&request->guard, &engine_lock, memory_order_release);
-    engine_watch_flags(state);
+    engine_activate_flags(state);
     if (guard && guard != &engine_lock)
         lock_drop(guard);
     progress_leave();

@@ -77,7 +77,7 @@ static inline bool request_mark_staged(struct partix_request *request, int parti
 static inline bool request_mark_logged(struct partix_request *request, int partition)
 {
     struct link *link = &request->link;
-    if (atomic_load_explicit(&request->guard, memory_order_acquire) || !link->reaches_peer ||
+    if (atomic_load_explicit(&request->guard, memory_order_acquire) || !link->uses_copy ||
         link->copy.logged + link->send_unit >= link->copy.due ||
         (unsigned)partition >= (unsigned)request->partitions ||
         request->stamps[partition] == (uint8_t)link->round)

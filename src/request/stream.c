@@ -35,7 +35,7 @@ static void count_operations(int count, struct partix_request *const requests[],
     lock_take(&engine_lock);
     for (int i = 0; i < count; i++) {
         requests[i]->flag_state->stream_ops += (uint64_t)change;
-        engine_watch_flags(requests[i]->flag_state);
+        engine_activate_flags(requests[i]->flag_state);
     }
     progress_leave();
     direct_setup_await();
@@ -98,8 +98,8 @@ bool stream_enqueue_marks(struct partix_request *request, struct range partition
     struct flag_state *state = request->flag_state;
     struct gpu *gpu = gpu_of(request);
     const struct partix_job *job = &state->device->image.staging;
-    struct mark_order order = {state->kernel_view, state->device->handed, partitions.first,
-                               partitions.count};
+    struct mark_args order = {state->kernel_view, state->device->handed, partitions.first,
+                              partitions.count};
     uint64_t threads = (uint64_t)partitions.count;
     unsigned by_thread[2] = {
         (unsigned)min_u64(MARK_BLOCKS, round_up(threads, KERNEL_THREADS) / KERNEL_THREADS), 1};
@@ -111,7 +111,7 @@ bool stream_enqueue_marks(struct partix_request *request, struct range partition
         error = gpu_calls.launch(gpu, small ? GPU_MARK : GPU_CLAIM, stream,
                                  small && state->staged ? by_warp : by_thread, &order);
     if (!error && !small)
-        error = gpu_calls.launch(gpu, GPU_CARRY, stream, by_warp, &order);
+        error = gpu_calls.launch(gpu, GPU_COPY, stream, by_warp, &order);
     if (!error && !capturing)
         error = gpu_calls.record(gpu, &state->last_marks, stream);
     gpu_calls.pop_context();

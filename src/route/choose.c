@@ -134,7 +134,7 @@ enum route_kind route_accept(struct link *link, const struct plan *plan, const s
     return link->proposed->accept(link, theirs, layout, plan) ? kind : ROUTE_NETWORK;
 }
 
-void route_engage(struct link *link, enum route_kind kind)
+void route_activate(struct link *link, enum route_kind kind)
 {
     link->route = route_of_kind(kind);
     if (link->proposed != link->route)

@@ -26,7 +26,7 @@ enum route_kind route_accept(struct link *link, const struct plan *plan, const s
                              const struct partix_layout *layout);
 
 /* Switches the link to the agreed route, and begins the round if the request has been started. */
-void route_engage(struct link *link, enum route_kind kind);
+void route_activate(struct link *link, enum route_kind kind);
 
 void route_release(struct link *link);
 

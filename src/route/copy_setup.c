@@ -68,7 +68,7 @@ static bool reach_peer(struct link *link, const struct offer *theirs,
 {
     struct copy *copy = &link->copy;
     *copy = (struct copy){.theirs.base = theirs->base};
-    link->reaches_peer = true;
+    link->uses_copy = true;
     if (theirs->footprint) {
         void *own = malloc(theirs->footprint);
         if (!own)
@@ -111,6 +111,6 @@ void copy_release(struct link *link)
     if (link->copy.place.slab_size)
         shm_detach(&link->copy.place);
     free((void *)link->copy.theirs.layout);
-    link->reaches_peer = false;
+    link->uses_copy = false;
     channel_release(link);
 }

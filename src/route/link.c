@@ -72,7 +72,7 @@ void link_each(void (*visit)(struct link *link, void *context), void *context)
     }
 }
 
-void link_close_register(void)
+void link_free_table(void)
 {
     free(entries);
     entries = NULL;

@@ -55,8 +55,8 @@ struct link {
     /* See channel.h. */
     char *channel;
     struct shm_place channel_place;
-    uint64_t charge;   /* bytes taken from the peer's staging budget */
-    bool reaches_peer; /* `copy` is the union's member in use */
+    uint64_t charge; /* bytes taken from the peer's staging budget */
+    bool uses_copy;  /* `copy` is the union's member in use */
 
     bool defers_copies; /* the link is driven under the engine's lock; see copy_take_deferred */
     uint64_t pieces;    /* how many this side has claimed on the copy routes */
@@ -87,7 +87,7 @@ static inline uint32_t link_index(uint64_t id)
 void link_each(void (*visit)(struct link *link, void *context), void *context);
 
 /* Frees the table of registered links, which must be empty. */
-void link_close_register(void);
+void link_free_table(void);
 
 /* Fails the rounds after `last_good`. `here` says that the failure arose on this side. If the link
  * has failed before, the first cause stays, and `last_good` can only go down. Any thread may call

@@ -37,11 +37,11 @@ struct record {
 };
 
 /* A send or fetch in flight, or a message that arrived before its round. Of those in flight, only
- * one on CHANNEL_PACKET has room for `bytes`. */
+ * one on AM_PACKET has room for `bytes`. */
 struct packet {
     struct packet *next;
     struct header header;
-    enum transport_channel channel;
+    enum am_id id;
     int peer;
     uint64_t own_id; /* of this side's link, which may be freed before the operation ends */
     uint64_t size;
@@ -67,10 +67,9 @@ bool network_take_failures(void)
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): UCX hands a packet in flight back to its callback. */
-static struct packet *new_packet(struct link *link, enum transport_channel channel,
-                                 uint64_t position)
+static struct packet *new_packet(struct link *link, enum am_id id, uint64_t position)
 {
-    bool has_payload = channel == CHANNEL_PACKET;
+    bool has_payload = id == AM_PACKET;
     struct packet *packet = spare[has_payload];
     if (packet)
         spare[has_payload] = packet->next;
@@ -81,25 +80,25 @@ static struct packet *new_packet(struct link *link, enum transport_channel chann
         return NULL;
     }
     *packet = (struct packet){.header = {link->peer_id, link->round, position},
-                              .channel = channel,
+                              .id = id,
                               .peer = link->peer,
                               .own_id = link->id};
     transport.peers[link->peer].packets += has_payload;
-    transport.peers[link->peer].bulks += channel == CHANNEL_BULK;
-    link->network.operations += channel == CHANNEL_BULK;
+    transport.peers[link->peer].bulks += id == AM_BULK;
+    link->network.operations += id == AM_BULK;
     return packet;
 }
 
 /* Accounts for a finished operation, fails the link on an error, and recycles the packet. */
 static void retire(struct packet *packet, ucs_status_t status)
 {
-    bool has_payload = packet->channel == CHANNEL_PACKET;
+    bool has_payload = packet->id == AM_PACKET;
     struct link *link = link_find(packet->own_id);
     transport.peers[packet->peer].packets -= has_payload;
-    transport.peers[packet->peer].bulks -= packet->channel == CHANNEL_BULK;
-    transport.peers[packet->peer].unbroken -= has_payload ? 0 : packet->size;
+    transport.peers[packet->peer].bulks -= packet->id == AM_BULK;
+    transport.peers[packet->peer].rendezvous_bytes -= has_payload ? 0 : packet->size;
     if (link) {
-        link->network.operations -= packet->channel == CHANNEL_BULK;
+        link->network.operations -= packet->id == AM_BULK;
         failures |= status != UCS_OK;
         if (status != UCS_OK)
             link_fail(link, packet->header.round - 1, true, MPI_ERR_OTHER,
@@ -132,7 +131,7 @@ static ucs_memory_type_t memory_type(const struct link *link, bool bulk)
 static void dispatch(struct link *link, struct packet *packet, uint32_t protocol, const void *data,
                      uint64_t size)
 {
-    bool bulk = packet->channel == CHANNEL_BULK;
+    bool bulk = packet->id == AM_BULK;
     ucp_request_param_t parameters = {.op_attr_mask =
                                           UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                                           UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
@@ -140,7 +139,7 @@ static void dispatch(struct link *link, struct packet *packet, uint32_t protocol
                                       .memory_type = memory_type(link, bulk),
                                       .cb.send = on_sent,
                                       .user_data = packet};
-    ucs_status_ptr_t operation = transport_send(link->peer, packet->channel, &packet->header,
+    ucs_status_ptr_t operation = transport_send(link->peer, packet->id, &packet->header,
                                                 sizeof packet->header, data, size, &parameters);
     if (!UCS_PTR_IS_PTR(operation))
         retire(packet, UCS_PTR_RAW_STATUS(operation));
@@ -215,18 +214,18 @@ static void send_bulk(struct link *link, struct record record)
     uint32_t protocol = chunked || link->network.window         ? UCP_AM_SEND_FLAG_EAGER
                         : link->network.rendezvous || peer->tcp ? UCP_AM_SEND_FLAG_RNDV
                                                                 : 0;
-    struct packet *packet = new_packet(link, CHANNEL_BULK, record.position);
+    struct packet *packet = new_packet(link, AM_BULK, record.position);
     if (!packet)
         return;
     packet->size = peer->tcp && !chunked ? record.length : 0;
-    peer->unbroken += packet->size;
+    peer->rendezvous_bytes += packet->size;
     consume(link, record.length);
     dispatch(link, packet, protocol, bulk_address(link, record.position), record.length);
 }
 
 static void send_packet(struct link *link)
 {
-    struct packet *packet = new_packet(link, CHANNEL_PACKET, 0);
+    struct packet *packet = new_packet(link, AM_PACKET, 0);
     if (!packet)
         return;
     while (!ranges_empty(&link->network.queue) && packet->size + 4 * KIB < PACKET_SIZE) {
@@ -262,7 +261,7 @@ static void flush(struct link *link)
         if (goes_in_bulk(link, record)) {
             /* Limit the bytes in TCP rendezvous: pings queue behind them, and only a completion
              * shows meanwhile that the peer is alive. */
-            if (transport.peers[link->peer].unbroken >= 2 * TCP_PIECE ||
+            if (transport.peers[link->peer].rendezvous_bytes >= 2 * TCP_PIECE ||
                 transport.peers[link->peer].bulks >= BULKS_PER_PEER)
                 break;
             send_bulk(link, record);
@@ -362,10 +361,10 @@ static void send_credit(struct link *link)
 {
     if (UNLIKELY(transport.in_flight >= CREDIT_QUEUE_AT)) {
         struct header header = {link->peer_id, link->round, 0};
-        transport_send_header(link->peer, CHANNEL_CREDIT, &header, sizeof header);
+        transport_send_header(link->peer, AM_CREDIT, &header, sizeof header);
         return;
     }
-    struct packet *packet = new_packet(link, CHANNEL_CREDIT, 0);
+    struct packet *packet = new_packet(link, AM_CREDIT, 0);
     if (packet)
         dispatch(link, packet, UCP_AM_SEND_FLAG_EAGER, NULL, 0);
 }
@@ -421,10 +420,10 @@ static void place(struct link *link, struct record record, const char *data)
     count_arrival(link, record.position, record.length);
 }
 
-static void unpack(struct link *link, enum transport_channel channel, uint64_t position,
-                   const char *data, uint64_t size)
+static void unpack(struct link *link, enum am_id id, uint64_t position, const char *data,
+                   uint64_t size)
 {
-    if (channel == CHANNEL_BULK) {
+    if (id == AM_BULK) {
         place(link, (struct record){position, size}, data);
         return;
     }
@@ -436,15 +435,15 @@ static void unpack(struct link *link, enum transport_channel channel, uint64_t p
     }
 }
 
-static void keep_for_later(struct link *link, enum transport_channel channel, struct header header,
-                           const void *data, uint64_t size)
+static void keep_for_later(struct link *link, enum am_id id, struct header header, const void *data,
+                           uint64_t size)
 {
     struct packet *packet = malloc(sizeof *packet + size);
     if (!packet) {
         out_of_memory(link, header.round);
         return;
     }
-    *packet = (struct packet){link->network.early, header, channel, .size = size};
+    *packet = (struct packet){link->network.early, header, id, .size = size};
     memcpy(packet->bytes, data, size);
     link->network.early = packet;
 }
@@ -464,7 +463,7 @@ static void on_fetched(void *operation, ucs_status_t status, size_t size, void *
 /* Receives the data of a rendezvous straight into the buffer. */
 static ucs_status_t fetch(struct link *link, uint64_t position, void *descriptor, uint64_t size)
 {
-    struct packet *packet = new_packet(link, CHANNEL_BULK, position);
+    struct packet *packet = new_packet(link, AM_BULK, position);
     if (!packet)
         return UCS_OK;
     ucp_request_param_t parameters = {
@@ -485,8 +484,8 @@ static ucs_status_t fetch(struct link *link, uint64_t position, void *descriptor
 
 /* Returning UCS_OK drops a rendezvous that was not fetched, and completes it at the sender. Only a
  * round that the receiver has granted is sent by rendezvous. */
-static ucs_status_t receive(enum transport_channel channel, const void *header_bytes, void *data,
-                            size_t size, const ucp_am_recv_param_t *parameters)
+static ucs_status_t receive(enum am_id id, const void *header_bytes, void *data, size_t size,
+                            const ucp_am_recv_param_t *parameters)
 {
     struct header header;
     struct link *link = target_link(header_bytes, &header);
@@ -496,9 +495,9 @@ static ucs_status_t receive(enum transport_channel channel, const void *header_b
     if (parameters->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)
         return fetch(link, header.position, data, size);
     if (link->route && header.round == link->round)
-        unpack(link, channel, header.position, data, size);
+        unpack(link, id, header.position, data, size);
     else
-        keep_for_later(link, channel, header, data, size);
+        keep_for_later(link, id, header, data, size);
     return UCS_OK;
 }
 
@@ -506,14 +505,14 @@ static ucs_status_t on_packet(void *unused, const void *header, size_t header_si
                               size_t size, const ucp_am_recv_param_t *parameters)
 {
     (void)unused, (void)header_size;
-    return receive(CHANNEL_PACKET, header, data, size, parameters);
+    return receive(AM_PACKET, header, data, size, parameters);
 }
 
 static ucs_status_t on_bulk(void *unused, const void *header, size_t header_size, void *data,
                             size_t size, const ucp_am_recv_param_t *parameters)
 {
     (void)unused, (void)header_size;
-    return receive(CHANNEL_BULK, header, data, size, parameters);
+    return receive(AM_BULK, header, data, size, parameters);
 }
 
 static void start(struct link *link)
@@ -530,7 +529,7 @@ static void start(struct link *link)
     for (struct packet **at = &network->early; *at;) {
         struct packet *packet = *at;
         if (packet->header.round == link->round) {
-            unpack(link, packet->channel, packet->header.position, packet->bytes, packet->size);
+            unpack(link, packet->id, packet->header.position, packet->bytes, packet->size);
             *at = packet->next;
             free(packet);
         } else {
@@ -603,9 +602,9 @@ const struct route network_route = {
 
 void network_open(void)
 {
-    transport_listen(CHANNEL_PACKET, on_packet);
-    transport_listen(CHANNEL_BULK, on_bulk);
-    transport_listen(CHANNEL_CREDIT, on_credit);
+    transport_listen(AM_PACKET, on_packet);
+    transport_listen(AM_BULK, on_bulk);
+    transport_listen(AM_CREDIT, on_credit);
 }
 
 void network_close(void)

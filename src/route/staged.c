@@ -340,7 +340,7 @@ static bool advance(struct link *link, bool eager)
     for (uint64_t at = CACHE_LINE;
          link->bytes <= PREFETCH_MOST && at < link->staged.payload_offset + link->bytes;
          at += CACHE_LINE)
-        own_line(next + at);
+        prefetch_for_write(next + at);
     return true;
 }
 

@@ -89,6 +89,31 @@ static __typeof__(&partix_bind) find_binder(void)
     return (__typeof__(&partix_bind))binder;
 }
 
+static void before_fork(void)
+{
+    if (entries.fork)
+        entries.fork->before();
+}
+
+static void after_fork_in_parent(void)
+{
+    if (entries.fork)
+        entries.fork->in_parent();
+}
+
+static void after_fork_in_child(void)
+{
+    if (entries.fork)
+        entries.fork->in_child();
+}
+
+/* partix's fork handlers must be registered before the program's, and libpartix.so may be loaded
+ * only at the first MPI call. */
+__attribute__((constructor)) static void register_fork_handlers(void)
+{
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
 MPIX_Request partix_request_from_mpi(MPI_Request request)
 {
     bind_once();

@@ -3,6 +3,7 @@
 #ifndef PARTIX_SHIM_ENTRY_H
 #define PARTIX_SHIM_ENTRY_H
 
+#include "base/shm.h"
 #include "shim/calls.h"
 
 #include <partix.h>
@@ -11,6 +12,7 @@
 struct entries {
     struct calls by_mpi_name, by_pmpi_name;
     MPIX_Request (*request_from_mpi)(MPI_Request request);
+    const struct fork_handlers *_Atomic fork; /* NULL until partix_bind */
 };
 
 /* Fills in the entries of STARTUP_CALLS, or all entries if `standard_names` is set. Entries may

@@ -145,13 +145,13 @@ void wrapper_take_request_calls(void)
  * crash. */
 __attribute__((constructor)) static void check_library(void)
 {
-    mpi_library_require_fit();
+    mpi_library_require_compatible();
 }
 
 void partix_bind(struct entries *entries, bool standard_names, void *(*find_next)(const char *))
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    mpi_library_require_fit();
+    mpi_library_require_compatible();
     if (standard_names && !HAVE_GET_STATUS_ALL)
         mpi_library_require_absent("MPI_Request_get_status_all");
     if (standard_names && !HAVE_IS_COMPLETE)
@@ -162,6 +162,7 @@ void partix_bind(struct entries *entries, bool standard_names, void *(*find_next
 #define BIND_FOR_LATER(name, parameters, arguments) bind_##name(entries, find_next, false);
     if (standard_names) {
         standard_entries = entries;
+        entries->fork = shm_delegate_fork();
         entries->request_from_mpi = wrap_partix_request_from_mpi;
         REQUEST_CALLS(BIND_FOR_LATER)
         STANDARD_CALLS(BIND)

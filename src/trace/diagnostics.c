@@ -18,7 +18,7 @@ void diagnostics_open(MPI_Comm world, char *cause, size_t size)
     int64_t least[] = {[PERIOD] = settings.watchdog_ns ? (int64_t)settings.watchdog_ns : NONE,
                        [WRITER] = settings.trace ? rank : NONE,
                        [SHOWS] = settings.show_routes ? rank : NONE};
-    collective_least(least, LENGTH(least), world);
+    collective_min(least, LENGTH(least), world);
     settings.watchdog_ns = least[PERIOD] == NONE ? 0 : (uint64_t)least[PERIOD];
     settings.show_routes = least[SHOWS] != NONE;
     if (least[WRITER] != NONE)

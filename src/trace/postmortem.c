@@ -106,15 +106,16 @@ int postmortem_start(const struct trace_file *file, const struct chrome_part *pa
         sigfillset(&all);
         sigprocmask(SIG_SETMASK, &all, NULL);
         setsid();
-        if (fork() == 0)
+        pid_t writer = fork();
+        if (writer == 0)
             await_death(ends[0], file, part);
-        _exit(EXIT_SUCCESS);
+        _exit(writer < 0 ? errno : 0);
     }
-    int error = child < 0 ? errno : 0;
+    int error = child < 0 ? errno : 0, status = 0;
     close(ends[0]);
-    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
-    return error;
+    return error ? error : WEXITSTATUS(status);
 }
 
 void postmortem_stop(void)

@@ -76,7 +76,7 @@ void track_begin(struct track *track, uint64_t round, bool direct)
     lock_drop(&lock);
 }
 
-void track_move(struct track *track, uint64_t round)
+void track_set_direct(struct track *track, uint64_t round)
 {
     lock_take(&lock);
     track->direct = track->direct || track->round == round;

@@ -26,7 +26,7 @@ void track_close(struct track *track);
 void track_begin(struct track *track, uint64_t round, bool direct);
 
 /* Notes that the pair takes the direct path from `round`, which may have begun already. */
-void track_move(struct track *track, uint64_t round);
+void track_set_direct(struct track *track, uint64_t round);
 
 void track_end(struct track *track);
 

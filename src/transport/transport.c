@@ -60,7 +60,7 @@ static struct control_message *new_control(struct control_message *head)
     struct control_message *message = reserve_alloc(sizeof *head + head->size);
     if (!message && head->size > CONTROL_RESERVED_SIZE) {
         head->size = CONTROL_RESERVED_SIZE;
-        head->cut = true;
+        head->truncated = true;
         message = reserve_alloc(sizeof *head + head->size);
     }
     if (!message)
@@ -101,13 +101,13 @@ static ucs_status_t on_control(void *unused, const void *header, size_t header_s
 /* Frees a control message that has been sent, and schedules the next one to the same peer. */
 static void finish_send(struct control_message *message)
 {
-    struct peer *peer = &transport.peers[message->addressee];
+    struct peer *peer = &transport.peers[message->destination];
     struct control_message *next = TAILQ_FIRST(&peer->unsent);
     if (next) {
         TAILQ_REMOVE(&peer->unsent, next, entry);
         TAILQ_INSERT_TAIL(&due, next, entry);
         /* Pings queue behind these messages, but only a live peer lets the queue advance. */
-        transport_note_alive(message->addressee);
+        transport_note_alive(message->destination);
     } else {
         peer->messages--;
     }
@@ -117,7 +117,7 @@ static void finish_send(struct control_message *message)
 static void on_posted(void *operation, ucs_status_t status, void *message)
 {
     if (status != UCS_OK && status != UCS_ERR_CANCELED)
-        lose_peer(((struct control_message *)message)->addressee, status);
+        lose_peer(((struct control_message *)message)->destination, status);
     finish_send(message);
     transport_send_done(operation);
 }
@@ -131,12 +131,12 @@ static void send_control(struct control_message *message)
                                       .memory_type = UCS_MEMORY_TYPE_HOST,
                                       .cb.send = on_posted,
                                       .user_data = message};
-    int peer = message->addressee;
-    ucs_status_ptr_t operation = message->channel == CHANNEL_CONTROL
-                                     ? transport_send(peer, CHANNEL_CONTROL, NULL, 0, message,
-                                                      sizeof *message + message->size, &parameters)
-                                     : transport_send(peer, message->channel, message->body,
-                                                      message->size, NULL, 0, &parameters);
+    int peer = message->destination;
+    ucs_status_ptr_t operation =
+        message->id == AM_CONTROL
+            ? transport_send(peer, AM_CONTROL, NULL, 0, message, sizeof *message + message->size,
+                             &parameters)
+            : transport_send(peer, message->id, message->body, message->size, NULL, 0, &parameters);
     if (UCS_PTR_IS_ERR(operation))
         lose_peer(peer, UCS_PTR_STATUS(operation));
     if (!operation)
@@ -154,7 +154,7 @@ static void send_due(void)
 
 static void send_in_turn(struct control_message *message)
 {
-    struct peer *to = &transport.peers[message->addressee];
+    struct peer *to = &transport.peers[message->destination];
     if (to->messages < CONTROL_MESSAGES_PER_PEER) {
         to->messages++;
         send_control(message);
@@ -171,7 +171,7 @@ void transport_send_control(int peer, const void *head, size_t head_size, const 
 {
     struct control_message *message =
         new_control(&(struct control_message){.peer = transport.rank,
-                                              .addressee = peer,
+                                              .destination = peer,
                                               .sequence = transport.peers[peer].messages_sent++,
                                               .size = head_size + tail_size});
     memcpy(message->body, head, head_size);
@@ -180,11 +180,10 @@ void transport_send_control(int peer, const void *head, size_t head_size, const 
     (peer == transport.rank ? deliver : send_in_turn)(message);
 }
 
-void transport_send_header(int peer, enum transport_channel channel, const void *header,
-                           size_t size)
+void transport_send_header(int peer, enum am_id id, const void *header, size_t size)
 {
     struct control_message *message =
-        new_control(&(struct control_message){.addressee = peer, .size = size, .channel = channel});
+        new_control(&(struct control_message){.destination = peer, .size = size, .id = id});
     memcpy(message->body, header, size);
     send_in_turn(message);
 }
@@ -255,8 +254,8 @@ static ucs_status_t connect_to(struct peer *peer)
     return UCS_OK;
 }
 
-ucs_status_ptr_t transport_send(int peer, enum transport_channel channel, const void *header,
-                                size_t header_size, const void *data, size_t size,
+ucs_status_ptr_t transport_send(int peer, enum am_id id, const void *header, size_t header_size,
+                                const void *data, size_t size,
                                 const ucp_request_param_t *parameters)
 {
     struct peer *to = &transport.peers[peer];
@@ -269,7 +268,7 @@ ucs_status_ptr_t transport_send(int peer, enum transport_channel channel, const 
     transport.in_flight++;
     int mode = enter_ucx();
     ucs_status_ptr_t operation =
-        ucp_am_send_nbx(to->endpoint, channel, header, header_size, data, size, parameters);
+        ucp_am_send_nbx(to->endpoint, id, header, header_size, data, size, parameters);
     leave_ucx(mode);
     if (!UCS_PTR_IS_PTR(operation))
         transport.in_flight--;
@@ -305,12 +304,12 @@ bool transport_arm(void)
     return status == UCS_OK;
 }
 
-void transport_listen(enum transport_channel channel, ucp_am_recv_callback_t handler)
+void transport_listen(enum am_id id, ucp_am_recv_callback_t handler)
 {
     ucp_am_handler_param_t parameters = {.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID |
                                                        UCP_AM_HANDLER_PARAM_FIELD_CB |
                                                        UCP_AM_HANDLER_PARAM_FIELD_FLAGS,
-                                         .id = channel,
+                                         .id = id,
                                          .flags = UCP_AM_FLAG_WHOLE_MSG,
                                          .cb = handler};
     ucs_status_t status = ucp_worker_set_am_recv_handler(transport.worker, &parameters);
@@ -329,7 +328,7 @@ bool transport_open(bool several_hosts, char *cause, size_t size)
                        ucs_status_string(status));
         return false;
     }
-    transport_listen(CHANNEL_CONTROL, on_control);
+    transport_listen(AM_CONTROL, on_control);
     return true;
 }
 
@@ -354,7 +353,7 @@ bool transport_connect(MPI_Comm world)
 
     /* Every rank's record is its rank info and room for the longest address. */
     int64_t minus_longest = -(int64_t)worker.address_length;
-    collective_least(&minus_longest, 1, world);
+    collective_min(&minus_longest, 1, world);
     size_t record = sizeof own + round_up((uint64_t)-minus_longest, 8);
     addresses = calloc((size_t)ranks, record);
     transport.peers = calloc((size_t)ranks, sizeof *transport.peers);
@@ -366,7 +365,7 @@ bool transport_connect(MPI_Comm world)
     if (worker.address)
         ucp_worker_release_address(transport.worker, worker.address);
     int64_t all_ready = ready;
-    collective_least(&all_ready, 1, world);
+    collective_min(&all_ready, 1, world);
     if (!ready || !all_ready)
         return false;
 

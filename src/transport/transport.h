@@ -13,15 +13,16 @@
 #include <sys/queue.h>
 
 /* UCX active message ids. All but the first belong to the network route. */
-enum transport_channel { CHANNEL_CONTROL, CHANNEL_PACKET, CHANNEL_BULK, CHANNEL_CREDIT };
+enum am_id { AM_CONTROL, AM_PACKET, AM_BULK, AM_CREDIT };
 
 /* A control message, or a header that is queued with them; see transport_send_header. */
 struct control_message {
     TAILQ_ENTRY(control_message) entry;
-    int peer, addressee;     /* the source and destination ranks */
+    int peer, destination;   /* the source and destination ranks */
     uint64_t sequence, size; /* the number among those to this destination; bytes of `body` */
-    enum transport_channel channel;
-    uint32_t cut; /* truncated to CONTROL_RESERVED_SIZE because either side ran out of memory */
+    enum am_id id;
+    uint32_t
+        truncated; /* truncated to CONTROL_RESERVED_SIZE because either side ran out of memory */
     char body[];
 };
 
@@ -34,7 +35,7 @@ struct peer {
     uint64_t messages_sent, messages_received; /* control messages */
     TAILQ_HEAD(, control_message) unsent;      /* waiting for `messages` to drop below its limit */
     uint64_t staging;           /* bytes that this rank has set aside for the peer's messages */
-    uint64_t unbroken;          /* bytes in flight to the peer in TCP rendezvous */
+    uint64_t rendezvous_bytes;  /* bytes in flight to the peer in TCP rendezvous */
     unsigned packets;           /* in flight to the peer */
     unsigned bulks;             /* bulk messages in flight, in either direction */
     TAILQ_HEAD(, link) blocked; /* links waiting for one of those three to drop */
@@ -43,7 +44,7 @@ struct peer {
 
     LIST_ENTRY(peer) entry; /* in transport.partners */
     uint32_t links, linked; /* this rank's links to the peer, and how many have a route */
-    uint32_t signs;         /* counts signs of life from the peer; wraps around */
+    uint32_t signs_of_life; /* counts signs of life from the peer; wraps around */
     uint32_t silent_checks; /* liveness checks since the last sign of life */
     bool pinged;            /* a ping to the peer is unanswered */
     bool talked;            /* has sent more than pings and pongs since the last check */
@@ -84,7 +85,7 @@ bool transport_connect(MPI_Comm world);
 void transport_drain(MPI_Comm world);
 void transport_close(void);
 
-void transport_listen(enum transport_channel channel, ucp_am_recv_callback_t handler);
+void transport_listen(enum am_id id, ucp_am_recv_callback_t handler);
 
 /* Wakes the progress thread if it sleeps on UCX's descriptor. Needs no lock. */
 void transport_wake(void);
@@ -95,7 +96,7 @@ void transport_remove_link(int peer);
 
 static inline void transport_note_alive(int peer)
 {
-    transport.peers[peer].signs++;
+    transport.peers[peer].signs_of_life++;
     transport.peers[peer].silent_checks = 0;
 }
 
@@ -107,8 +108,8 @@ bool transport_arm(void);
 
 /* Sends as ucp_am_send_nbx does, connecting first if need be, and counts the operation in
  * `in_flight`. The completion callback must call transport_send_done. */
-ucs_status_ptr_t transport_send(int peer, enum transport_channel channel, const void *header,
-                                size_t header_size, const void *data, size_t size,
+ucs_status_ptr_t transport_send(int peer, enum am_id id, const void *header, size_t header_size,
+                                const void *data, size_t size,
                                 const ucp_request_param_t *parameters);
 void transport_send_done(void *operation);
 
@@ -119,8 +120,7 @@ void transport_send_control(int peer, const void *head, size_t head_size, const 
 
 /* Sends a copy of a header with no data, of at most CONTROL_RESERVED_SIZE bytes. The header queues
  * with the control messages, which takes far less memory than queueing in UCX. */
-void transport_send_header(int peer, enum transport_channel channel, const void *header,
-                           size_t size);
+void transport_send_header(int peer, enum am_id id, const void *header, size_t size);
 
 /* The next received control message, or NULL. The caller frees it with reserve_free. */
 struct control_message *transport_next_control(void);

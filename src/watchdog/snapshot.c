@@ -30,7 +30,7 @@ bool snapshot_update(struct snapshot *snapshot, struct partix_request *request)
     snapshot->linked = link->route != NULL;
     snapshot->pending = status.pending;
     snapshot->work = link->network.moved + status.gpu_copies;
-    snapshot->carrying = (link->route && !link->route->passive) || status.gpu_copying;
+    snapshot->transferring = (link->route && !link->route->passive) || status.gpu_copying;
     snapshot->enqueued = status.enqueued;
 
     if (!same_round || !status.pending)

@@ -30,9 +30,9 @@ static struct budget {
 } budgets[CAUSES];
 
 /* Matching happens on the receiving rank, so only its snapshot says why a request is unmatched. */
-static const struct match_prospect *prospect_of(const struct stall *stall)
+static const struct match_diagnosis *diagnosis_of(const struct stall *stall)
 {
-    return stall->sends ? &stall->theirs.prospect : &stall->ours.prospect;
+    return stall->sends ? &stall->theirs.diagnosis : &stall->ours.diagnosis;
 }
 
 /* The sender's snapshot if the sender is in this round and has unmarked partitions, or else
@@ -46,7 +46,7 @@ static const struct snapshot *unready_sender(const struct stall *stall)
 /* Returns CAUSES if there is nothing to report. */
 static enum cause find_cause(const struct stall *stall)
 {
-    if (prospect_of(stall)->state != MATCH_MADE)
+    if (diagnosis_of(stall)->state != MATCH_MADE)
         return UNMATCHED;
     if (!stall->answered)
         return NO_ANSWER;
@@ -54,21 +54,22 @@ static enum cause find_cause(const struct stall *stall)
         return stall->sends ? NO_RECEIVER : NO_SENDER;
     if (unready_sender(stall))
         return UNMARKED;
-    return stall->ours.carrying || stall->theirs.carrying ? IN_TRANSIT : CAUSES;
+    return stall->ours.transferring || stall->theirs.transferring ? IN_TRANSIT : CAUSES;
 }
 
 static void explain_unmatched(struct text *line, const struct stall *stall)
 {
-    const struct match_prospect *prospect = prospect_of(stall);
+    const struct match_diagnosis *diagnosis = diagnosis_of(stall);
     const char *opposite = stall->sends ? "receive" : "send";
-    if (prospect->state == MATCH_NOT_STARTED) {
+    if (diagnosis->state == MATCH_NOT_STARTED) {
         text_add(line, ": the peer's %s is initialised, but not started", opposite);
         return;
     }
     text_add(line, ": no init of the peer's %s seen", opposite);
-    if (prospect->has_stray)
+    if (diagnosis->has_stray)
         text_add(line, "; the peer has an unmatched %s with tag %d%s", opposite,
-                 prospect->stray_tag, prospect->stray_elsewhere ? " on another communicator" : "");
+                 diagnosis->stray_tag,
+                 diagnosis->stray_elsewhere ? " on another communicator" : "");
 }
 
 static void list_gaps(struct text *line, const struct snapshot *sender)

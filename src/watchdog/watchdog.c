@@ -35,7 +35,8 @@ struct observation {
     uint64_t moved_at; /* when the request was last seen to progress */
     uint64_t due;      /* when to ask the peer or, while ASKING, to give up on the answer */
     uint64_t asked_at; /* when the question was sent, which identifies its answer */
-    uint32_t signs;    /* the peer's count of signs of life when the wait for its answer began */
+    uint32_t
+        signs_of_life; /* the peer's count of signs of life when the wait for its answer began */
     enum { WATCHING, ASKING, STALLED } state;
 };
 
@@ -82,14 +83,14 @@ static void grow_observations(void)
     }
 }
 
-static struct match_prospect find_prospect(const struct match_entry *entry)
+static struct match_diagnosis find_prospect(const struct match_entry *entry)
 {
-    struct match_prospect prospect = match_prospect(entry);
-    if (prospect.state == MATCH_NO_INIT && searches < MAX_SEARCHES) {
+    struct match_diagnosis diagnosis = match_diagnosis(entry);
+    if (diagnosis.state == MATCH_NO_INIT && searches < MAX_SEARCHES) {
         searches++;
-        match_find_stray(entry, &prospect);
+        match_find_stray(entry, &diagnosis);
     }
-    return prospect;
+    return diagnosis;
 }
 
 /* Takes the engine's lock, then the guard of the request at `index`. Other threads take the guard
@@ -132,7 +133,7 @@ static void declare_stall(struct observation *observation, const struct partix_r
 
 static void await_answer(struct observation *observation, int peer)
 {
-    observation->signs = transport.peers[peer].signs;
+    observation->signs_of_life = transport.peers[peer].signs_of_life;
     observation->due = clock_ns() + max_u64(MIN_ANSWER_WAIT, settings.watchdog_ns);
 }
 
@@ -156,14 +157,15 @@ static bool check_request(struct observation *observation, struct partix_request
     int peer = request->link.peer;
     /* The peer is alive, so keep waiting: the question or its answer may be queued behind other
      * control messages or data. */
-    if (observation->state == ASKING && observation->signs != transport.peers[peer].signs) {
+    if (observation->state == ASKING &&
+        observation->signs_of_life != transport.peers[peer].signs_of_life) {
         await_answer(observation, peer);
         return false;
     }
     if (observation->state == ASKING || request->entry) {
         declare_stall(observation, request, stall);
         if (request->entry)
-            stall->ours.prospect = find_prospect(request->entry);
+            stall->ours.diagnosis = find_prospect(request->entry);
         return true;
     }
     observation->state = ASKING;
@@ -189,7 +191,7 @@ static void answer(int peer, const struct control_header *question)
         answer.snapshot = observation->snapshot;
     } else if (entry) {
         answer.quiet_ns = UINT64_MAX;
-        answer.snapshot.prospect = find_prospect(entry);
+        answer.snapshot.diagnosis = find_prospect(entry);
     }
     transport_send_control(peer, &answer, sizeof answer, NULL, 0);
     progress_leave();

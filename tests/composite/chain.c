@@ -124,6 +124,10 @@ static void parts_do_not_match_users_pairs(void)
         CHECK(!done);
         CHECK_ERROR(MPIX_Start(&request), MPI_ERR_REQUEST, "already active");
         CHECK_ERROR(MPIX_Request_free(&request), MPI_ERR_REQUEST, "active");
+        MPIX_Prequest prequest;
+        CHECK_ERROR(MPIX_Prequest_create(request, &prequest), MPI_ERR_REQUEST, "several pairs");
+        CHECK_ERROR(MPIX_Pbuf_prepare(request), MPI_ERR_REQUEST, "several pairs");
+        CHECK_ERROR(MPIX_Parrived_any(request, &done, &done), MPI_ERR_REQUEST, "several pairs");
     }
     test_barrier();
     if (test_rank == 0)
@@ -147,10 +151,31 @@ static void failure_reaches_every_rank(void)
     CHECK_OK(MPIX_Request_free(&request));
 }
 
+/* The forwarder has sent all before the last rank starts, with a receive that is too short. */
+static void late_failure_reaches_the_first_rank(void)
+{
+    CHECK_OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+    MPIX_Request request = test_rank == 2 ? make_part(false, INTS - 1) : make_chain(INTS);
+    if (test_rank != 2)
+        CHECK_OK(MPIX_Start(&request));
+    if (test_rank == 0) {
+        CHECK_OK(MPIX_Pready_range(0, PARTITIONS - 1, request));
+        CHECK_OK(MPIX_Wait(&request, MPI_STATUS_IGNORE));
+        test_sleep_us(50000);
+    }
+    test_barrier();
+    if (test_rank != FORWARDER)
+        CHECK(MPIX_Start(&request) == MPI_SUCCESS || test_rank == 0);
+    CHECK_ERROR(MPIX_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE, "the sizes differ");
+    CHECK_ERROR(MPIX_Start(&request), MPI_ERR_TRUNCATE, "the sizes differ");
+    test_barrier();
+    CHECK_OK(MPIX_Request_free(&request));
+}
+
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {TEST_CASE(forwards_while_away),
-                                             TEST_CASE(parts_do_not_match_users_pairs),
-                                             TEST_CASE(failure_reaches_every_rank)};
+    static const struct test_case cases[] = {
+        TEST_CASE(forwards_while_away), TEST_CASE(parts_do_not_match_users_pairs),
+        TEST_CASE(failure_reaches_every_rank), TEST_CASE(late_failure_reaches_the_first_rank)};
     return test_main(argc, argv, MPI_THREAD_SINGLE, cases, TEST_COUNT(cases));
 }

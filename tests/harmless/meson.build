@@ -39,7 +39,8 @@ endforeach
 test('harmless-tools', find_program('tools.sh'), suite: 'harmless', env: mpi_env, timeout: 120,
      args: [libpartix, libpartix_mpi, mpix_user, standard_user, profilers, mpi_launcher])
 test('harmless-preload', find_program('preload.sh'), suite: 'harmless', env: mpi_env, timeout: 120,
-     args: [libpartix_mpi, standard_user, mpi_launcher])
+     args: [libpartix_mpi, standard_user,
+            executable('harmless-atfork', 'atfork.c', dependencies: [mpi, threads]), mpi_launcher])
 
 plugin = shared_module('plugin', 'user.c', c_args: '-DPLUGIN', include_directories: test_include,
                        dependencies: partix_dep)

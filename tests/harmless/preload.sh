@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: BSD-3-Clause
-# usage: preload.sh LIBPARTIX_MPI STANDARD_USER LAUNCHER...
+# usage: preload.sh LIBPARTIX_MPI STANDARD_USER ATFORK LAUNCHER...
 # LD_PRELOAD reaches programs without MPI, or only some ranks.
 set -euo pipefail
 here=$(dirname "$0")
 # shellcheck source=tests/install/common.sh
 source "$here/../install/common.sh"
-standard=$1 user=$2
-launcher=("${@:3}")
+standard=$1 user=$2 atfork=$3
+launcher=("${@:4}")
 
 describe='grep -E "^(Sig(Cgt|Ign|Blk)|Threads)" /proc/self/status'
 exits 0 env "LD_PRELOAD=$standard" sh -c "$describe"
@@ -15,6 +15,9 @@ exits 0 env "LD_PRELOAD=$standard" sh -c "$describe"
 exits 0 env "LD_PRELOAD=$standard" cat /proc/self/maps
 says libpartix-mpi
 never_says 'lib(ucs|mpi|partix\.)'
+
+exits 0 "${launcher[@]}" -n 1 env "LD_PRELOAD=$standard" PARTIX_ALLOC_MEM=shared "$atfork"
+says '^parent 7, child 0$'
 
 with=(-n 1 env "LD_PRELOAD=$standard" PARTIX_START_TIMEOUT=1 "$user") without=(-n 1 "$user")
 told='^partix: rank . ends the job: some ranks have not started partix'

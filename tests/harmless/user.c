@@ -43,8 +43,15 @@ int run_plugin(void);
 
 int run_plugin(void)
 {
+    /* No message of partix's start-up may match the wildcards. */
+    int rank, received = -1;
+    MPI_Request any;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &any);
     int code = MPIX_Init();
-    return code != MPI_SUCCESS ? code : exchange();
+    MPI_Send(&rank, 1, MPI_INT, rank, 0, MPI_COMM_WORLD);
+    MPI_Wait(&any, MPI_STATUS_IGNORE);
+    return code != MPI_SUCCESS || received != rank || exchange();
 }
 #else
 int main(int argc, char **argv)

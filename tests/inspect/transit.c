@@ -15,8 +15,8 @@ int main(void)
                               .tag = tag,
                               .route = "mapped",
                               .answered = true,
-                              .ours = {.round = 2, .pending = true, .carrying = tag & 1},
-                              .theirs = {.round = 2, .pending = true, .carrying = tag & 2}};
+                              .ours = {.round = 2, .pending = true, .transferring = tag & 1},
+                              .theirs = {.round = 2, .pending = true, .transferring = tag & 2}};
         stall_report(&stall, 0);
     }
     return 0;

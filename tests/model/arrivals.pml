@@ -19,7 +19,7 @@
 byte started, flag, report;
 byte claimed, copied;
 byte staging[PIECES], buffer[PIECES];
-byte catch_up_order, caught_up;
+byte catch_up_args, caught_up;
 bool polling[2], failed;
 
 /* For the checks alone. */
@@ -33,7 +33,7 @@ inline raise(word, value)
     word = (value > word -> value : word)
 }
 
-/* Claims (partix_draw), copies and counts (partix_job_account) until no piece is left. */
+/* Claims (partix_claim_next), copies and counts (partix_job_account) until no piece is left. */
 inline carry(wanted)
 {
     do
@@ -112,12 +112,12 @@ proctype catch_up()
     byte round, tag, first, count, i;
 end:
     do
-    :: d_step { catch_up_order -> round = catch_up_order }
+    :: d_step { catch_up_args -> round = catch_up_args }
         if
         :: OPEN(round) && flag >= round -> carry(PIECES)
         :: else
         fi;
-        atomic { catch_up_order = 0; round = 0 }
+        atomic { catch_up_args = 0; round = 0 }
     od
 }
 
@@ -134,9 +134,9 @@ end:
 #endif
 #ifndef NO_CATCH_UP
     :: d_step { /* catch_up in src/flags/relay.c */
-        flag == started && report < started && caught_up < started && !catch_up_order ->
+        flag == started && report < started && caught_up < started && !catch_up_args ->
         caught_up = started;
-        catch_up_order = started
+        catch_up_args = started
        }
 #endif
     od

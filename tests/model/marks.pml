@@ -27,7 +27,7 @@ inline raise(word, value, old)
     d_step { old = word; word = (value > old -> value : old) }
 }
 
-/* partix_admit and partix_plan_mark. */
+/* partix_check_mark and partix_plan_mark. */
 proctype marker(byte p)
 {
     byte known, hint, last;
@@ -107,7 +107,7 @@ end:
     od
 }
 
-/* Runs GPU_OP_FORGET. */
+/* Runs GPU_OP_CLEAR_ROUND. */
 proctype internal_stream()
 {
 end:

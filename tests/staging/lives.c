@@ -205,7 +205,7 @@ static void play_tail(const struct endpoint *sender, enum tail tail)
         test_sleep_us(100);
     test_sleep_us(20000);
     if (tail == TAIL_CARRY) {
-        emulator_carry_late(sender->stream);
+        emulator_copy_late(sender->stream);
         CHECK_CUDA(cudaStreamSynchronize(sender->stream));
     } else if (direct) {
         partix_store(&help[0], sender->round - 1);

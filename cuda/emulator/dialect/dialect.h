@@ -153,7 +153,7 @@ static inline void check_copy(const partix_buffer *to, const partix_buffer *from
         emulator_lag();
 }
 
-template <partix_copier copy>
+template <partix_copy_fn copy>
 static void checked(const partix_view *view, uint32_t task, partix_team team)
 {
     const partix_job *job = partix_task_job(view, task);
@@ -161,6 +161,6 @@ static void checked(const partix_view *view, uint32_t task, partix_team team)
                partix_task_bytes(job, task, team), team);
     copy(view, task, team);
 }
-#define partix_copy_lightly checked<partix_copy_lightly>
+#define partix_copy_narrow checked<partix_copy_narrow>
 
 #endif

@@ -6,14 +6,14 @@
 #include <partix/detail/copy.h>
 
 /* The result of checking one partition for arrival. */
-struct partix_sight {
+struct partix_poll_result {
     uint32_t verdict;
     int due; /* a partition of the round's job with pieces that the team can claim, or -1 */
 };
 
-PARTIX_INLINE struct partix_sight partix_sight_of(uint32_t verdict, int due)
+PARTIX_INLINE struct partix_poll_result partix_poll_result_of(uint32_t verdict, int due)
 {
-    struct partix_sight sight = {verdict, due};
+    struct partix_poll_result sight = {verdict, due};
     return sight;
 }
 
@@ -29,8 +29,8 @@ PARTIX_INLINE bool partix_direct_due(const struct partix_direct *direct, int par
 
 /* Checks a partition on the direct route. A receive partition has arrived when each send partition
  * that overlaps it has been copied. */
-PARTIX_INLINE struct partix_sight partix_look_direct(const struct partix_view *view, int partition,
-                                                     uint64_t round)
+PARTIX_INLINE struct partix_poll_result partix_poll_direct(const struct partix_view *view,
+                                                           int partition, uint64_t round)
 {
     const struct partix_direct *direct = partix_direct_of(view);
     uint32_t theirs = (uint32_t)direct->job.partitions, ours = (uint32_t)view->partitions;
@@ -52,11 +52,11 @@ PARTIX_INLINE struct partix_sight partix_look_direct(const struct partix_view *v
         bool offered = partix_load(&direct->offered[sent]) >= round;
         if (!partix_job_copied(&direct->job, sent, round)) {
             if (offered && partix_direct_due(direct, sent, round))
-                return partix_sight_of(PARTIX_NOT_YET, sent);
+                return partix_poll_result_of(PARTIX_NOT_YET, sent);
             verdict = PARTIX_NOT_YET;
         }
         if (left <= (uint32_t)view->partitions)
-            return partix_sight_of(verdict, -1);
+            return partix_poll_result_of(verdict, -1);
         left -= (uint32_t)view->partitions;
     }
 }
@@ -64,8 +64,8 @@ PARTIX_INLINE struct partix_sight partix_look_direct(const struct partix_view *v
 /* Checks a partition that arrives through the host. A call that polls only once (`waits` is false)
  * loads the failure bit, and the round if unknown, together with the flag. It thus pays for one
  * PCIe round trip. */
-PARTIX_INLINE struct partix_sight partix_look_hosted(const struct partix_view *view, int partition,
-                                                     bool waits, uint64_t round)
+PARTIX_INLINE struct partix_poll_result partix_poll_relay(const struct partix_view *view,
+                                                          int partition, bool waits, uint64_t round)
 {
     uint64_t outcome = waits ? 0 : partix_load(&view->control->outcome);
     if (!waits && !round)
@@ -73,18 +73,18 @@ PARTIX_INLINE struct partix_sight partix_look_hosted(const struct partix_view *v
     uint64_t flag = partix_load(&view->flags[partition]);
     bool open = view->copies && partix_job_open(&view->staging, partition, round);
     if (outcome & PARTIX_FAILED)
-        return partix_sight_of(PARTIX_BROKEN, -1);
+        return partix_poll_result_of(PARTIX_REQUEST_FAILED, -1);
     bool arrived = flag / 4 >= round;
     if (arrived) {
         partix_acquired(&view->flags[partition]); /* acquires [arrival]: the partition */
         if (flag % 4 != PARTIX_READY && open)
-            return partix_sight_of(PARTIX_NOT_YET, partition);
+            return partix_poll_result_of(PARTIX_NOT_YET, partition);
         arrived = flag % 4 == PARTIX_READY || partix_job_copied(&view->staging, partition, round);
     }
 #ifndef PARTIX_ON_DEVICE
     arrived = arrived || (view->request && partix_cpu_arrived(view->request, partition));
 #endif
-    return partix_sight_of(arrived ? PARTIX_DONE : PARTIX_NOT_YET, -1);
+    return partix_poll_result_of(arrived ? PARTIX_DONE : PARTIX_NOT_YET, -1);
 }
 
 /* The leader checks a partition: once or, if `waits`, until it has a result or a task for its team.
@@ -97,9 +97,9 @@ PARTIX_INLINE uint32_t partix_lead_receive(const struct partix_view *view, int p
     bool no_peer = view->no_peer, needs_round = waits || view->copies;
     uint32_t misuse = partix_check(view, false, partition);
     struct partix_state state =
-        partix_known(view, partix_is_task(last) ? partix_task_round(view, last) : 0);
+        partix_cached_state(view, partix_is_task(last) ? partix_task_round(view, last) : 0);
     if (misuse)
-        partix_refuse(view, misuse, partition);
+        partix_record_misuse(view, misuse, partition);
     if (misuse || no_peer)
         return misuse;
     if (partix_is_task(last) && !state.direct &&
@@ -107,18 +107,18 @@ PARTIX_INLINE uint32_t partix_lead_receive(const struct partix_view *view, int p
         return PARTIX_DONE;
     PARTIX_ROLLED
     for (;;) {
-        if ((needs_round && !state.round) || partix_now_and_then()) {
-            state = partix_known(view, partix_ask_host(view));
+        if ((needs_round && !state.round) || partix_host_poll_due()) {
+            state = partix_cached_state(view, partix_ask_host(view));
             if (!state.round && !state.failed) {
                 partix_acquire(&view->control->finished); /* acquires [finished]: the buffer */
                 return PARTIX_DONE;
             }
         }
         if (state.failed)
-            return PARTIX_BROKEN;
-        struct partix_sight sight = state.direct
-                                        ? partix_look_direct(view, partition, state.round)
-                                        : partix_look_hosted(view, partition, waits, state.round);
+            return PARTIX_REQUEST_FAILED;
+        struct partix_poll_result sight =
+            state.direct ? partix_poll_direct(view, partition, state.round)
+                         : partix_poll_relay(view, partition, waits, state.round);
         if (sight.due >= 0)
             sight.verdict = partix_claim(view, state, sight.due, team, false);
         if (!waits || sight.verdict != PARTIX_NOT_YET)
@@ -126,7 +126,7 @@ PARTIX_INLINE uint32_t partix_lead_receive(const struct partix_view *view, int p
         /* Polls across PCIe are slow anyway, so also reload what other callers have recorded in the
          * counters. */
         if (!state.direct)
-            state = partix_known(view, state.round);
+            state = partix_cached_state(view, state.round);
     }
 }
 
@@ -151,7 +151,7 @@ PARTIX_INLINE uint32_t partix_receive(const struct partix_view *view, int partit
         verdict = partix_team_share(team, verdict);
         if (!partix_is_task(verdict))
             return verdict;
-        partix_run_task(view, verdict, team, partix_copy_lightly);
+        partix_run_task(view, verdict, team, partix_copy_narrow);
         if (team == PARTIX_THREAD && partix_task_has_more(view, verdict, team)) {
             partix_ask_for_catch_up(view, verdict);
             if (!waits)

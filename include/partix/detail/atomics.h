@@ -154,7 +154,7 @@ PARTIX_INLINE uint64_t partix_raise(uint64_t *word, uint64_t value, enum partix_
 
 /* Limits how often a loop that polls device memory also reads across PCIe. On the device it is true
  * for about 1 us in every 500; on the host, always. */
-PARTIX_INLINE bool partix_now_and_then(void)
+PARTIX_INLINE bool partix_host_poll_due(void)
 {
     return PARTIX_HOST_OR_DEVICE(true, ((uint32_t)clock64() & 0xff800) == 0);
 }

@@ -203,9 +203,9 @@ PARTIX_INLINE void partix_copy_scattered(const struct partix_view *view, uint32_
     }
 }
 
-/* The partix_copier for users' kernels. */
-PARTIX_INLINE void partix_copy_lightly(const struct partix_view *view, uint32_t task,
-                                       enum partix_team team)
+/* The partix_copy_fn for users' kernels. */
+PARTIX_INLINE void partix_copy_narrow(const struct partix_view *view, uint32_t task,
+                                      enum partix_team team)
 {
     PARTIX_FORGET_VALUE(task);
     const struct partix_job *job = partix_task_job(view, task);

@@ -7,25 +7,26 @@
 
 /* Validates a mark and returns a verdict. Sets `state`, whose round is 0 if there is nothing to
  * mark. Sets `granted` to whether the receiver has started that round, for the direct route. */
-PARTIX_INLINE uint32_t partix_admit(const struct partix_view *view, int partition,
-                                    struct partix_state *state, bool *granted)
+PARTIX_INLINE uint32_t partix_check_mark(const struct partix_view *view, int partition,
+                                         struct partix_state *state, bool *granted)
 {
     struct partix_counters *counters = partix_counters_of(view);
     uint64_t recent = partix_load(&counters->recent), grant = partix_load(&counters->granted);
     bool no_peer = view->no_peer;
     uint32_t misuse = partix_check(view, true, partition);
-    *state = partix_known(view, 0);
+    *state = partix_cached_state(view, 0);
     /* A round with MPI_PROC_NULL needs no marks, so it may end before the kernel begins. */
     if (misuse || no_peer) {
         state->round = 0;
-        return misuse || !state->failed ? misuse : (uint32_t)PARTIX_BROKEN;
+        return misuse || !state->failed ? misuse : (uint32_t)PARTIX_REQUEST_FAILED;
     }
 
     /* If the partition is unmarked in round `recent`, that round cannot have completed, so there is
      * no need to ask the host. Marks by the host are not in `marked`, so the engine clears `recent`
      * after a round that had any. */
     if (!state->round && recent)
-        *state = partix_known(view, partix_load(&view->marked[partition]) < recent ? recent : 0);
+        *state =
+            partix_cached_state(view, partix_load(&view->marked[partition]) < recent ? recent : 0);
     bool unknown = !state->round;
     if (unknown || (state->direct && grant < state->round)) {
         uint64_t active = partix_ask_host(view);
@@ -33,17 +34,17 @@ PARTIX_INLINE uint32_t partix_admit(const struct partix_view *view, int partitio
             partix_raise(&counters->recent, active, PARTIX_GPU) < active)
             partix_store(&view->control->cached, active);
         grant = partix_load(&counters->granted);
-        *state = partix_known(view, active);
+        *state = partix_cached_state(view, active);
     }
     *granted = partix_grants(grant, state->round);
     if (state->failed)
-        return PARTIX_BROKEN;
+        return PARTIX_REQUEST_FAILED;
     return state->round ? (uint32_t)PARTIX_DONE : (uint32_t)PARTIX_INACTIVE;
 }
 
 /* Leaves the copy of an offered partition to the receiver's polling threads, or to a catch-up
  * kernel launched by either host. Releases [help]: the offer. */
-PARTIX_INLINE void partix_leave(const struct partix_direct *direct, uint64_t round)
+PARTIX_INLINE void partix_request_catch_up(const struct partix_direct *direct, uint64_t round)
 {
     partix_release(&direct->copy_status->help[0], round);
     partix_store(&direct->copy_status->help[1], round);
@@ -65,7 +66,7 @@ PARTIX_INLINE uint32_t partix_plan_mark(const struct partix_view *view, int part
 {
     struct partix_state state;
     bool granted = false;
-    uint32_t verdict = partix_admit(view, partition, &state, &granted);
+    uint32_t verdict = partix_check_mark(view, partition, &state, &granted);
     if (verdict || !state.round)
         return verdict;
 
@@ -101,7 +102,7 @@ PARTIX_INLINE uint32_t partix_plan_mark(const struct partix_view *view, int part
         partix_fence(direct->job.scope);
         partix_store(&direct->offered[partition], state.round);
         if (!plan->copies)
-            partix_leave(direct, state.round);
+            partix_request_catch_up(direct, state.round);
     }
     return PARTIX_DONE;
 }
@@ -136,7 +137,8 @@ PARTIX_INLINE uint32_t partix_lead_mark(const struct partix_view *view, int part
         verdict = partix_plan_mark(view, partition, partix_team_pieces(team), team != PARTIX_THREAD,
                                    &plan);
     if (partix_is_misuse(verdict))
-        partix_refuse(view, verdict, verdict == PARTIX_BAD_ARGUMENT ? contributors : partition);
+        partix_record_misuse(view, verdict,
+                             verdict == PARTIX_BAD_ARGUMENT ? contributors : partition);
 #ifndef PARTIX_ON_DEVICE
     if (plan.state.round && view->request)
         partix_cpu_marked(view->request, partition);
@@ -147,7 +149,7 @@ PARTIX_INLINE uint32_t partix_lead_mark(const struct partix_view *view, int part
 /* Every form of Pready and Pcontribute on one partition. The leader marks, and then the team copies
  * the payload if that is needed. Returns an MPI error class. */
 PARTIX_INLINE int partix_mark(const struct partix_view *view, int partition, int contributors,
-                              enum partix_team team, partix_copier *copy)
+                              enum partix_team team, partix_copy_fn *copy)
 {
     if (!view)
         return MPI_ERR_REQUEST;
@@ -161,7 +163,7 @@ PARTIX_INLINE int partix_mark(const struct partix_view *view, int partition, int
     if (team == PARTIX_THREAD) /* a single thread claims only what fits in one task */
         partix_run_task(view, verdict, team, copy);
     else
-        partix_carry(view, verdict, team, copy);
+        partix_copy_partition(view, verdict, team, copy);
     return MPI_SUCCESS;
 }
 
@@ -171,13 +173,13 @@ PARTIX_INLINE int partix_mark_range(const struct partix_view *view, int low, int
         return MPI_ERR_REQUEST;
     uint32_t misuse = low > high ? (uint32_t)PARTIX_BAD_ARGUMENT : partix_check(view, true, high);
     if (misuse) {
-        partix_refuse(view, misuse, low > high ? low : high);
+        partix_record_misuse(view, misuse, low > high ? low : high);
         return partix_result(misuse);
     }
     PARTIX_ROLLED
     for (int partition = low;; partition++) {
         PARTIX_FORGET_VALUE(partition);
-        int error = partix_mark(view, partition, 1, PARTIX_THREAD, partix_copy_lightly);
+        int error = partix_mark(view, partition, 1, PARTIX_THREAD, partix_copy_narrow);
         if (error != MPI_SUCCESS || partition == high)
             return error;
     }
@@ -189,13 +191,13 @@ PARTIX_INLINE int partix_mark_list(const struct partix_view *view, int length,
     if (!view)
         return MPI_ERR_REQUEST;
     if (length < 0 || (length > 0 && !partitions)) {
-        partix_refuse(view, PARTIX_BAD_ARGUMENT, length);
+        partix_record_misuse(view, PARTIX_BAD_ARGUMENT, length);
         return MPI_ERR_ARG;
     }
     int error = MPI_SUCCESS;
     PARTIX_ROLLED
     for (int i = 0; i < length && error == MPI_SUCCESS; i++)
-        error = partix_mark(view, partitions[i], 1, PARTIX_THREAD, partix_copy_lightly);
+        error = partix_mark(view, partitions[i], 1, PARTIX_THREAD, partix_copy_narrow);
     return error;
 }
 

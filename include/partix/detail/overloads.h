@@ -13,7 +13,7 @@
 
 PARTIX_INLINE int PARTIX_FORM(MPIX_Pready, flags)(int partition, MPIX_Prequest prequest)
 {
-    return partix_mark(partix_view_of(prequest), partition, 1, PARTIX_THREAD, partix_copy_lightly);
+    return partix_mark(partix_view_of(prequest), partition, 1, PARTIX_THREAD, partix_copy_narrow);
 }
 
 PARTIX_INLINE int PARTIX_FORM(MPIX_Pready_range, flags)(int low, int high, MPIX_Prequest prequest)

@@ -102,9 +102,9 @@ PARTIX_INLINE uint32_t partix_try_round(const struct partix_view *view, struct p
     bool no_peer = view->no_peer, same_abi = view->abi == PARTIX_DEVICE_ABI;
     bool sends = view->sends, copies = view->copies;
     uint64_t direct_done = partix_load(&counters->direct_done);
-    *state = partix_known(view, state->round);
+    *state = partix_cached_state(view, state->round);
     if (!same_abi || state->failed)
-        return same_abi ? (uint32_t)PARTIX_BROKEN : (uint32_t)PARTIX_WRONG_ABI;
+        return same_abi ? (uint32_t)PARTIX_REQUEST_FAILED : (uint32_t)PARTIX_WRONG_ABI;
     if (!state->round)
         return PARTIX_NOT_YET;
 
@@ -113,7 +113,7 @@ PARTIX_INLINE uint32_t partix_try_round(const struct partix_view *view, struct p
         struct partix_start start = partix_prepare_start(view, false);
         bool over = !(outcome & PARTIX_FAILED) && outcome / 4 >= state->round;
         if (outcome % 4)
-            partix_note(view, outcome);
+            partix_record_outcome(view, outcome);
         if (!over)
             return PARTIX_NOT_YET;
         partix_acquired(&start.control->outcome); /* acquires [outcome]: the buffer */
@@ -151,7 +151,7 @@ PARTIX_INLINE uint32_t partix_lead_drain(const struct partix_view *view, uint32_
     uint32_t verdict;
     PARTIX_ROLLED
     while ((verdict = partix_try_round(view, &state, restarts)) == PARTIX_NOT_YET) {
-        bool asks = !state.round || partix_now_and_then();
+        bool asks = !state.round || partix_host_poll_due();
         if (state.round && partix_by_engine(view, state)) {
             if (worker.index != 0) /* there is nothing to copy, so one poller is enough */
                 break;
@@ -168,8 +168,8 @@ PARTIX_INLINE uint32_t partix_lead_drain(const struct partix_view *view, uint32_
                     partix_load(partix_direct_of(view)->granted) < state.round;
         }
         if (asks && !(state.round = partix_ask_host(view))) {
-            verdict =
-                partix_known(view, 0).failed ? (uint32_t)PARTIX_BROKEN : (uint32_t)PARTIX_INACTIVE;
+            verdict = partix_cached_state(view, 0).failed ? (uint32_t)PARTIX_REQUEST_FAILED
+                                                          : (uint32_t)PARTIX_INACTIVE;
             break;
         }
     }
@@ -180,7 +180,8 @@ PARTIX_INLINE uint32_t partix_lead_drain(const struct partix_view *view, uint32_
 /* Waits until the round is over, and meanwhile copies unclaimed pieces. Returns a verdict that is
  * not a task. Sets `round` in the leader only. */
 PARTIX_INLINE uint32_t partix_drain(const struct partix_view *view, uint64_t *round,
-                                    struct partix_worker worker, bool restarts, partix_copier *copy)
+                                    struct partix_worker worker, bool restarts,
+                                    partix_copy_fn *copy)
 {
     PARTIX_ROLLED
     for (uint32_t verdict = PARTIX_NOT_YET;;) {
@@ -189,7 +190,7 @@ PARTIX_INLINE uint32_t partix_drain(const struct partix_view *view, uint64_t *ro
         verdict = partix_team_share(worker.team, verdict);
         if (!partix_is_task(verdict))
             return verdict;
-        verdict = partix_carry(view, verdict, worker.team, copy);
+        verdict = partix_copy_partition(view, verdict, worker.team, copy);
     }
 }
 
@@ -204,9 +205,9 @@ PARTIX_INLINE int partix_next_round(const struct partix_view *view, enum partix_
     partix_team_sync(team);
     struct partix_worker worker = {0, 1, team};
     uint64_t round;
-    uint32_t verdict = partix_drain(view, &round, worker, true, partix_copy_lightly);
+    uint32_t verdict = partix_drain(view, &round, worker, true, partix_copy_narrow);
     if (partix_is_misuse(verdict))
-        partix_refuse(view, verdict, 0);
+        partix_record_misuse(view, verdict, 0);
     return partix_result(verdict);
 }
 

@@ -20,7 +20,8 @@ struct partix_state {
 
 /* The state of `round` according to the counters alone, with no read across PCIe. If `round` is 0,
  * uses the round that the device has started, if any. */
-PARTIX_INLINE struct partix_state partix_known(const struct partix_view *view, uint64_t round)
+PARTIX_INLINE struct partix_state partix_cached_state(const struct partix_view *view,
+                                                      uint64_t round)
 {
     const struct partix_counters *counters = partix_counters_of(view);
     uint64_t owned = partix_load(&counters->owned);
@@ -55,7 +56,7 @@ PARTIX_INLINE const struct partix_job *partix_job_of(const struct partix_view *v
 
 /* Copies a failure or a change of route from the control block's `outcome` into the counters.
  * Returns true if the counters did not have the new route yet. */
-PARTIX_INLINE bool partix_note(const struct partix_view *view, uint64_t outcome)
+PARTIX_INLINE bool partix_record_outcome(const struct partix_view *view, uint64_t outcome)
 {
     struct partix_counters *counters = partix_counters_of(view);
     if (outcome & PARTIX_FAILED)
@@ -93,7 +94,7 @@ PARTIX_INLINE uint64_t partix_read_control(const struct partix_view *view)
         uint64_t started = partix_load(&control->started);
         if (granted)
             partix_raise(&counters->granted, granted, counters->direct.job.scope);
-        if (!partix_note(view, outcome))
+        if (!partix_record_outcome(view, outcome))
             return started > finished ? started : 0;
     }
 }

@@ -15,7 +15,7 @@
 #define PARTIX_MAX_TASKS (1U << 30)
 
 /* Copies a task's bytes. The copy is complete once the team has next synchronised. */
-typedef void partix_copier(const struct partix_view *view, uint32_t task, enum partix_team team);
+typedef void partix_copy_fn(const struct partix_view *view, uint32_t task, enum partix_team team);
 
 PARTIX_INLINE bool partix_is_task(uint32_t verdict)
 {
@@ -87,22 +87,22 @@ PARTIX_INLINE uint64_t partix_task_round(const struct partix_view *view, uint32_
 
 /* Claims the team's next pieces of a partition whose claim counter is already in this round.
  * Returns the task, or NOT_YET if no piece is left. */
-PARTIX_INLINE uint32_t partix_draw(const struct partix_view *view, bool direct, int partition,
-                                   enum partix_team team)
+PARTIX_INLINE uint32_t partix_claim_next(const struct partix_view *view, bool direct, int partition,
+                                         enum partix_team team)
 {
     const struct partix_job *job = partix_job_of(view, direct);
     /* Orders nothing: the caller has acquired the bytes. A delayed team may claim pieces of a later
      * round. Those are then ready to copy and nobody else will copy them, so this team must. */
-    uint32_t ticket =
+    uint32_t claim_number =
         (uint32_t)partix_add(&job->claimed[partition], partix_team_pieces(team), job->scope);
-    uint32_t first = ticket & ~(~0U << job->shift);
+    uint32_t first = claim_number & ~(~0U << job->shift);
     return first < (uint32_t)job->pieces ? partix_task(job, direct, partition, first)
                                          : (uint32_t)PARTIX_NOT_YET;
 }
 
-/* Claims pieces of a partition that is ready to copy in the state's round. Returns as partix_draw
- * does. With `alone`, the team has no competitor and takes the whole partition as one task, so a
- * plain store replaces the atomic updates. */
+/* Claims pieces of a partition that is ready to copy in the state's round. Returns as
+ * partix_claim_next does. With `alone`, the team has no competitor and takes the whole partition as
+ * one task, so a plain store replaces the atomic updates. */
 PARTIX_INLINE uint32_t partix_claim(const struct partix_view *view, struct partix_state state,
                                     int partition, enum partix_team team, bool alone)
 {
@@ -114,12 +114,12 @@ PARTIX_INLINE uint32_t partix_claim(const struct partix_view *view, struct parti
         return partix_task(job, state.direct, partition, 0);
     }
     partix_raise(&job->claimed[partition], zero, job->scope);
-    return partix_draw(view, state.direct, partition, team);
+    return partix_claim_next(view, state.direct, partition, team);
 }
 
 /* The team copies a task, and its leader counts the pieces as copied. */
 PARTIX_INLINE void partix_run_task(const struct partix_view *view, uint32_t task,
-                                   enum partix_team team, partix_copier *copy)
+                                   enum partix_team team, partix_copy_fn *copy)
 {
     copy(view, task, team);
     partix_team_sync(team);
@@ -143,8 +143,8 @@ PARTIX_INLINE bool partix_task_has_more(const struct partix_view *view, uint32_t
 
 /* Runs the task, then claims and runs more until the partition has no unclaimed pieces. Returns the
  * last task that it ran. */
-PARTIX_INLINE uint32_t partix_carry(const struct partix_view *view, uint32_t task,
-                                    enum partix_team team, partix_copier *copy)
+PARTIX_INLINE uint32_t partix_copy_partition(const struct partix_view *view, uint32_t task,
+                                             enum partix_team team, partix_copy_fn *copy)
 {
     PARTIX_ROLLED
     for (uint32_t next = task; partix_is_task(next); next = partix_team_share(team, next)) {
@@ -155,8 +155,8 @@ PARTIX_INLINE uint32_t partix_carry(const struct partix_view *view, uint32_t tas
         PARTIX_FORGET_VALUE(task);
         next = PARTIX_NOT_YET;
         if (partix_leads(team))
-            next = partix_draw(view, task % 2,
-                               partix_task_partition(partix_task_job(view, task), task), team);
+            next = partix_claim_next(
+                view, task % 2, partix_task_partition(partix_task_job(view, task), task), team);
     }
     return task;
 }

@@ -10,28 +10,29 @@
 
 enum partix_verdict {
     PARTIX_DONE = 0,
-    PARTIX_BROKEN = PARTIX_WRONG_ABI + 1, /* the request has failed */
-    PARTIX_NOT_YET,                       /* the caller must poll again, or has nothing to copy */
-    PARTIX_FIRST_TASK = 16                /* see task.h */
+    PARTIX_REQUEST_FAILED = PARTIX_WRONG_ABI + 1, /* the request has failed */
+    PARTIX_NOT_YET,        /* the caller must poll again, or has nothing to copy */
+    PARTIX_FIRST_TASK = 16 /* see task.h */
 };
 
 PARTIX_INLINE bool partix_is_misuse(uint32_t verdict)
 {
-    return verdict > PARTIX_DONE && verdict < PARTIX_BROKEN;
+    return verdict > PARTIX_DONE && verdict < PARTIX_REQUEST_FAILED;
 }
 
 /* The MPI error class that a call returns for this verdict. */
 PARTIX_INLINE int partix_result(uint32_t verdict)
 {
     if (!partix_is_misuse(verdict))
-        return verdict == PARTIX_BROKEN ? MPI_ERR_OTHER : MPI_SUCCESS;
+        return verdict == PARTIX_REQUEST_FAILED ? MPI_ERR_OTHER : MPI_SUCCESS;
     bool argument = verdict == PARTIX_OUT_OF_RANGE || verdict == PARTIX_BAD_ARGUMENT ||
                     verdict == PARTIX_MARKED_TWICE;
     return argument ? MPI_ERR_ARG : MPI_ERR_REQUEST;
 }
 
 /* Fails the request. The first failure's cause is stored for the host to report. */
-PARTIX_INLINE void partix_refuse(const struct partix_view *view, uint32_t misuse, int argument)
+PARTIX_INLINE void partix_record_misuse(const struct partix_view *view, uint32_t misuse,
+                                        int argument)
 {
     PARTIX_FORGET_POINTER(view);
     PARTIX_FORGET_VALUE(argument);
