@@ -24,7 +24,7 @@ void report_route_choice(const struct partix_request *request, enum route_kind k
         return;
     struct text news = {0};
     text_add(&news, "%s (%s)", route_of_kind(kind)->name, reasons->chosen);
-    for (enum route_kind other = ROUTE_MAPPED; other > ROUTE_AUTO; other--) {
+    for (enum route_kind other = ROUTE_KINDS - 1; other > ROUTE_AUTO; other--) {
         if (other != kind && reasons->refused[other])
             text_add(&news, "; not %s (%s)", route_of_kind(other)->name, reasons->refused[other]);
     }

@@ -8,7 +8,7 @@
 /* Why a route was chosen, as text for the route report. */
 struct reasons {
     const char *chosen;
-    const char *refused[ROUTE_NETWORK + 1]; /* for the preferred route and any that rank higher */
+    const char *refused[ROUTE_KINDS]; /* for the preferred route and any that rank higher */
 };
 
 const struct route *route_of_kind(enum route_kind kind);
