@@ -146,7 +146,7 @@ static void finish(struct partix_request **handle)
     struct composite *composite = composite_of(*handle);
     for (int i = 0; i < composite->count; i++)
         pair_ops.finish(&composite->parts[i]);
-    host_rounds.finish(*handle);
+    host_rounds_finish(*handle);
 }
 
 static const char *free_composite(struct partix_request *request)

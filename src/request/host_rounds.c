@@ -5,7 +5,7 @@
 #include "request/rounds.h"
 
 /* Acquires [active]. */
-static bool active(const struct partix_request *request)
+inline bool host_rounds_active(const struct partix_request *request)
 {
     return atomic_load_explicit(&request->active, memory_order_acquire);
 }
@@ -18,7 +18,7 @@ static __attribute__((noinline, cold)) void tell_peer(struct partix_request *req
 }
 
 /* Reports a failure to the peer at once, since the program may exit on seeing the error. */
-static bool failed(struct partix_request *request)
+inline bool host_rounds_failed(struct partix_request *request)
 {
     if (!UNLIKELY(link_failed(&request->link)))
         return false;
@@ -26,7 +26,7 @@ static bool failed(struct partix_request *request)
     return true;
 }
 
-static void start(struct partix_request *request)
+inline void host_rounds_start(struct partix_request *request)
 {
     struct lock *guard = pair_enter(request);
     atomic_store_explicit(&request->active, true, memory_order_relaxed);
@@ -34,7 +34,7 @@ static void start(struct partix_request *request)
     request_leave(guard);
 }
 
-static bool arrived(struct partix_request *request, int partition)
+bool host_rounds_arrived(struct partix_request *request, int partition)
 {
     struct lock *guard = request_enter_polling(request);
     bool settled = link_failed(&request->link) || pair_arrived(request, partition) ||
@@ -43,7 +43,7 @@ static bool arrived(struct partix_request *request, int partition)
     return settled;
 }
 
-static bool done(struct partix_request *request)
+inline bool host_rounds_done(struct partix_request *request)
 {
     struct lock *guard = pair_enter(request);
     /* Polling UCX may cost a system call, so skip it if the round is already complete. */
@@ -55,7 +55,7 @@ static bool done(struct partix_request *request)
 }
 
 /* Releases [active]: the buffer, to a thread that finds the request inactive. */
-static void finish(struct partix_request *request)
+inline void host_rounds_finish(struct partix_request *request)
 {
     atomic_store_explicit(&request->active, false, memory_order_release);
 }
@@ -77,12 +77,13 @@ static bool all_marked(const struct partix_request *request)
  * engine or the receiver moves the rest. */
 static bool can_skip_wait(struct partix_request *request)
 {
-    return request->link.sends ? done(request) || all_marked(request) : await_moving_round(request);
+    return request->link.sends ? host_rounds_done(request) || all_marked(request)
+                               : await_moving_round(request);
 }
 
 static void release(struct partix_request *request)
 {
-    while (failed(request) && !done(request))
+    while (host_rounds_failed(request) && !host_rounds_done(request))
         progress_pause();
     lock_take(&engine_lock);
     request->freed = true;
@@ -90,12 +91,12 @@ static void release(struct partix_request *request)
     progress_leave();
 }
 
-static bool in_round(struct partix_request *request)
+inline bool host_rounds_in_round(struct partix_request *request)
 {
     return atomic_load_explicit(&request->active, memory_order_relaxed);
 }
 
-static bool set_mark(struct partix_request *request, int partition, bool marked)
+inline bool host_rounds_set_mark(struct partix_request *request, int partition, bool marked)
 {
     /* A mark is taken back by stamping the partition with the previous round. */
     uint8_t value = (uint8_t)(request->link.round - !marked);
@@ -103,6 +104,16 @@ static bool set_mark(struct partix_request *request, int partition, bool marked)
         return false;
     request->stamps[partition] = value;
     return true;
+}
+
+inline void host_rounds_send(struct partix_request *request, struct range partitions)
+{
+    pair_send(request, partitions);
+}
+
+bool host_rounds_has_arrived(struct partix_request *request, int partition)
+{
+    return pair_arrived(request, partition);
 }
 
 static void poll_route(struct partix_request *request)
@@ -114,7 +125,8 @@ static struct round_status status(struct partix_request *request, bool again)
 {
     (void)again;
     struct link *link = &request->link;
-    return (struct round_status){.pending = in_round(request) && pair_can_progress(request) &&
+    return (struct round_status){.pending = host_rounds_in_round(request) &&
+                                            pair_can_progress(request) &&
                                             !(link->route && link->route->is_complete(link)),
                                  .marks_known = true};
 }
@@ -124,27 +136,28 @@ static void abandon(struct partix_request *request)
     if (!request->offered)
         return;
     /* A send that lacks only its Wait still arrives, and only the rounds after it fail. */
-    request->last_send = in_round(request) && request->link.sends && all_marked(request);
-    bool interrupted = in_round(request) && !request->last_send;
+    request->last_send =
+        host_rounds_in_round(request) && request->link.sends && all_marked(request);
+    bool interrupted = host_rounds_in_round(request) && !request->last_send;
     pairing_fail_at_finalize(request, request->link.round - interrupted);
     if (interrupted)
         pair_abort(request);
 }
 
 const struct round_ops host_rounds = {
-    .active = active,
-    .failed = failed,
-    .start = start,
-    .arrived = arrived,
-    .done = done,
-    .finish = finish,
+    .active = host_rounds_active,
+    .failed = host_rounds_failed,
+    .start = host_rounds_start,
+    .arrived = host_rounds_arrived,
+    .done = host_rounds_done,
+    .finish = host_rounds_finish,
     .can_skip_wait = can_skip_wait,
     .release = release,
-    .in_round = in_round,
-    .set_mark = set_mark,
-    .send = pair_send,
+    .in_round = host_rounds_in_round,
+    .set_mark = host_rounds_set_mark,
+    .send = host_rounds_send,
     .poll = poll_route,
-    .has_arrived = pair_arrived,
+    .has_arrived = host_rounds_has_arrived,
     .prepared = pair_prepare,
     .route_name = pair_route_name,
     .status = status,

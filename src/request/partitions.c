@@ -100,7 +100,7 @@ bool request_arrived_any(struct partix_request *request, int *partition)
     *partition = MPI_UNDEFINED;
     bool settled = link_failed(&request->link) || request->reported == request->partitions;
     if (!settled)
-        ROUND_OP(request, poll, request);
+        rounds_of(request)->poll(request);
     settled = settled || find_unreported(request, partition);
     request_leave(guard);
     return settled;

@@ -12,25 +12,30 @@
 /* How long Request_free waits for a round that makes no progress, in case its data is in flight. */
 #define FREE_GRACE_NS 1000000000
 
-static bool pending(struct partix_request *request)
+inline bool pair_op_pending(struct partix_request *request)
 {
     return request_active(request) || request_failed(request);
 }
 
-static bool start(struct partix_request *request)
+bool pair_op_start(struct partix_request *request)
 {
-    if (pending(request))
+    if (pair_op_pending(request))
         return false;
     ROUND_OP(request, start, request);
     return true;
 }
 
-static void finish(struct partix_request **handle)
+inline bool pair_op_done(struct partix_request *request)
+{
+    return request_done(request);
+}
+
+inline void pair_op_finish(struct partix_request **handle)
 {
     ROUND_OP(*handle, finish, *handle);
 }
 
-static int result(const char *call, struct partix_request *request, MPI_Status *status)
+int pair_op_result(const char *call, struct partix_request *request, MPI_Status *status)
 {
     const struct failure *failure = &request->link.failure;
     int code = UNLIKELY(request_failed(request))
@@ -74,17 +79,17 @@ static const char *free_pair(struct partix_request *request)
     if (request_active(request) && !request_failed(request)) {
         if (!rounds_of(request)->can_skip_wait(request))
             return "the request is active, and its round is unfinished; complete it first";
-        finish(&request);
+        pair_op_finish(&request);
     }
     rounds_of(request)->release(request);
     return NULL;
 }
 
-const struct request_ops pair_ops = {.pending = pending,
-                                     .done = request_done,
-                                     .result = result,
-                                     .finish = finish,
-                                     .start = start,
+const struct request_ops pair_ops = {.pending = pair_op_pending,
+                                     .done = pair_op_done,
+                                     .result = pair_op_result,
+                                     .finish = pair_op_finish,
+                                     .start = pair_op_start,
                                      .free = free_pair};
 
 bool request_can_prepare(const struct partix_request *request)

@@ -23,10 +23,17 @@ struct partix_request *request_create(const struct request_spec *spec, struct fa
 
 extern const struct request_ops pair_ops;
 
+/* The members of pair_ops that are called in every round. */
+bool pair_op_pending(struct partix_request *request);
+bool pair_op_start(struct partix_request *request);
+bool pair_op_done(struct partix_request *request);
+int pair_op_result(const char *call, struct partix_request *request, MPI_Status *status);
+void pair_op_finish(struct partix_request **handle);
+
 /* Calls an operation of the request's kind. A pair's is called directly, and so can be inlined. */
 #define REQUEST_OP(request, op, ...)                                                               \
     (UNLIKELY((request)->kind != REQUEST_PAIR) ? (request)->ops->op(__VA_ARGS__)                   \
-                                               : pair_ops.op(__VA_ARGS__))
+                                               : pair_op_##op(__VA_ARGS__))
 
 /* Initialises the kind and the operation tables of a new request. */
 static inline void request_set_kind(struct partix_request *request, enum request_kind kind,
