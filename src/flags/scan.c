@@ -17,10 +17,10 @@ static bool is_seen(const struct flag_state *state, int partition)
 /* Sends the run of adjacent marks that take_mark has gathered. */
 static void flush_marks(struct flag_state *state)
 {
-    struct range run = state->run;
+    struct range run = {state->run_first, state->run_count};
     if (!run.count)
         return;
-    state->run.count = 0;
+    state->run_count = 0;
     state->marks_sent = state->request->link.round;
     flags_path(state)->send(state, run, state->run_on_device);
 }
@@ -37,11 +37,11 @@ static bool take_mark(struct flag_state *state, int partition)
     if (flag % 4 == PARTIX_BY_CPU)
         state->cpu_marked = round;
     bool on_device = flags_uses_staging(state) && flag % 4 != PARTIX_READY;
-    if (partition != state->run.first + state->run.count || on_device != state->run_on_device)
+    if (partition != state->run_first + state->run_count || on_device != state->run_on_device)
         flush_marks(state);
-    if (!state->run.count)
-        state->run.first = partition;
-    state->run.count++;
+    if (!state->run_count)
+        state->run_first = partition;
+    state->run_count++;
     state->run_on_device = on_device;
     return true;
 }

@@ -64,8 +64,12 @@ struct flag_state {
     uint64_t round_cleared; /* GPU_OP_CLEAR_ROUND was ordered */
     uint64_t caught_up;     /* a catch-up kernel was ordered after the route had finished */
 
-    struct range run;           /* adjacent marks that a scan is about to send as one range */
-    bool run_on_device;         /* their bytes have yet to reach staging */
+    /* Adjacent marks that a scan is about to send as one range. They are not a struct range,
+     * because one wide load of two members that were just stored would stall the processor. */
+    int run_first;
+    bool run_on_device; /* their bytes have yet to reach staging */
+    int run_count;
+
     uint64_t help_since;        /* when a pending request for help was first seen, in ns, or 0 */
     struct direct direct;       /* the negotiation of the direct path */
     struct graph_count *graphs; /* NULL without a Prequest for kernels */
