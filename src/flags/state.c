@@ -201,7 +201,7 @@ bool flags_on_gpu(const struct flag_state *state)
            (flags_has_kernels(state) && !state->stopped && (graphs || flags_active(state)));
 }
 
-bool flags_idle(const struct flag_state *state)
+static __attribute__((noinline)) bool has_no_work(const struct flag_state *state)
 {
     const struct device *device = state->device;
     uint64_t round = state->request->link.round;
@@ -213,6 +213,12 @@ bool flags_idle(const struct flag_state *state)
     /* Acquires [started]. */
     return !flags_active(state) && round == partix_acquire(&state->control->started) &&
            !flags_path(state)->busy(state);
+}
+
+/* Most polls are in an active round, and so are spared the other checks. */
+inline bool flags_idle(const struct flag_state *state)
+{
+    return (state->stopped || !flags_active(state)) && has_no_work(state);
 }
 
 /* ---- The host's calls ---- */

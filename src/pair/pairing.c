@@ -75,11 +75,9 @@ void pairing_init(struct partix_request *request)
     tombstones_collect(forget);
 }
 
-void pairing_report(struct partix_request *request)
+static __attribute__((cold, noinline)) void report_failure(struct partix_request *request)
 {
     struct link *link = &request->link;
-    if (!link_failed_here(link) && !request->last_send)
-        return;
     /* Only the handshake can carry a failure that comes before the first round. */
     if (!link->route && link->round == 0)
         pair_begin_round(request);
@@ -88,6 +86,12 @@ void pairing_report(struct partix_request *request)
         request->last_good_sent = last_good;
         pairing_post(request, CONTROL_FAIL, last_good, &link->failure, sizeof link->failure);
     }
+}
+
+inline void pairing_report(struct partix_request *request)
+{
+    if (UNLIKELY(link_failed_here(&request->link) || request->last_send))
+        report_failure(request);
 }
 
 void pairing_fail_at_finalize(struct partix_request *request, uint64_t last_good)

@@ -150,7 +150,7 @@ static void report(struct link *link, void *unused)
     pairing_report(CONTAINER_OF(link, struct partix_request, link));
 }
 
-bool engine_handle_messages(void)
+inline bool engine_handle_messages(void)
 {
     bool any = false;
     if (UNLIKELY(network_take_failures()))
