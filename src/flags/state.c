@@ -148,7 +148,7 @@ static void publish_outcome(struct flag_state *state)
         partix_release(&state->control->outcome, outcome);
 }
 
-static void begin_round(struct flag_state *state, uint64_t started)
+static __attribute__((noinline)) void begin_round(struct flag_state *state, uint64_t started)
 {
     struct link *link = &state->request->link;
     link->network.device = state->staged ? device_for_ucx(state->device) : NULL;

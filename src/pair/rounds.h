@@ -35,6 +35,9 @@ struct round_ops {
     /* Whether the request has failed. If so, the peer has been told. */
     bool (*failed)(struct partix_request *request);
 
+    /* Whether it is active or has failed. Each start, wait and test asks this. */
+    bool (*pending)(struct partix_request *request);
+
     /* Begins a round of an inactive request. */
     void (*start)(struct partix_request *request);
 

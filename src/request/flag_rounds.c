@@ -15,16 +15,24 @@ static bool active(const struct partix_request *request)
 }
 
 /* Reports a failure to the peer at once, since the program may exit on seeing the error. */
-static bool failed(struct partix_request *request)
+static __attribute__((cold, noinline)) bool confirm_failure(struct partix_request *request)
 {
-    if (!UNLIKELY(flags_may_have_failed(request->flag_state)))
-        return false;
     lock_take(&engine_lock);
     flags_poll(request->flag_state);
     pairing_report(request);
     bool confirmed = link_failed(&request->link);
     progress_leave();
     return confirmed;
+}
+
+static inline bool failed(struct partix_request *request)
+{
+    return UNLIKELY(flags_may_have_failed(request->flag_state)) && confirm_failure(request);
+}
+
+static bool pending(struct partix_request *request)
+{
+    return active(request) || failed(request);
 }
 
 static void start(struct partix_request *request)
@@ -157,6 +165,7 @@ static void abandon(struct partix_request *request)
 const struct round_ops flag_rounds = {
     .active = active,
     .failed = failed,
+    .pending = pending,
     .start = start,
     .arrived = arrived,
     .done = done,

@@ -26,6 +26,11 @@ inline bool host_rounds_failed(struct partix_request *request)
     return true;
 }
 
+inline bool host_rounds_pending(struct partix_request *request)
+{
+    return host_rounds_active(request) || host_rounds_failed(request);
+}
+
 inline void host_rounds_start(struct partix_request *request)
 {
     struct lock *guard = pair_enter(request);
@@ -147,6 +152,7 @@ static void abandon(struct partix_request *request)
 const struct round_ops host_rounds = {
     .active = host_rounds_active,
     .failed = host_rounds_failed,
+    .pending = host_rounds_pending,
     .start = host_rounds_start,
     .arrived = host_rounds_arrived,
     .done = host_rounds_done,

@@ -14,7 +14,7 @@
 
 inline bool pair_op_pending(struct partix_request *request)
 {
-    return request_active(request) || request_failed(request);
+    return ROUND_OP(request, pending, request);
 }
 
 bool pair_op_start(struct partix_request *request)

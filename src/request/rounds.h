@@ -17,6 +17,7 @@ static inline const struct round_ops *rounds_of(const struct partix_request *req
 /* The members of host_rounds that are called in every round. */
 bool host_rounds_active(const struct partix_request *request);
 bool host_rounds_failed(struct partix_request *request);
+bool host_rounds_pending(struct partix_request *request);
 void host_rounds_start(struct partix_request *request);
 bool host_rounds_arrived(struct partix_request *request, int partition);
 bool host_rounds_done(struct partix_request *request);
