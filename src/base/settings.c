@@ -36,7 +36,11 @@ static int find_word(const char *text, const char *const words[], size_t count)
 
 static bool parse_route(const char *text, struct settings *into)
 {
-    static const char *const words[ROUTE_KINDS] = {[ROUTE_AUTO] = "auto", [ROUTE_STAGED] = "staged", [ROUTE_SINGLE_COPY] = "singlecopy", [ROUTE_MAPPED] = "mapped", [ROUTE_NETWORK] = "network"};
+    static const char *const words[ROUTE_KINDS] = {[ROUTE_AUTO] = "auto",
+                                                   [ROUTE_STAGED] = "staged",
+                                                   [ROUTE_SINGLE_COPY] = "singlecopy",
+                                                   [ROUTE_MAPPED] = "mapped",
+                                                   [ROUTE_NETWORK] = "network"};
     int index = find_word(text, words, LENGTH(words));
     into->route = index < 0 ? ROUTE_AUTO : (enum route_kind)index;
     return index >= 0;

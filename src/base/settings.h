@@ -8,7 +8,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum route_kind { ROUTE_AUTO, ROUTE_STAGED, ROUTE_SINGLE_COPY, ROUTE_MAPPED, ROUTE_NETWORK, ROUTE_KINDS };
+enum route_kind {
+    ROUTE_AUTO,
+    ROUTE_STAGED,
+    ROUTE_SINGLE_COPY,
+    ROUTE_MAPPED,
+    ROUTE_NETWORK,
+    ROUTE_KINDS
+};
 
 struct settings {
     enum route_kind route;

@@ -144,7 +144,7 @@ bool flags_set_mark(struct flag_state *state, int partition, bool marked);
 /* Sends partitions whose marks flags_set_mark has recorded. */
 void flags_send(struct flag_state *state, struct range partitions);
 
-/* Whether the user has a Prequest for kernels. Without one, a view serves the direct route only. */
+/* Whether the user has a Prequest for kernels. Without one, a view serves the direct path only. */
 static inline bool flags_has_kernels(const struct flag_state *state)
 {
     return atomic_load_explicit(&state->kernel_view, memory_order_relaxed) != NULL;

@@ -25,7 +25,7 @@ static atomic_long waiters; /* see device_count_waiters */
 
 void device_count_waiters(int change)
 {
-    /* Orders nothing but itself: either a step of the direct route sees the count, or the caller's
+    /* Orders nothing but itself: either a step of the direct path sees the count, or the caller's
      * direct_setup_await sees that step. */
     atomic_fetch_add(&waiters, change);
 }

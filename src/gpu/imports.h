@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Another process's memory, opened for the direct route. These calls use CUDA, and take no lock. */
+/* Another process's memory, opened for the direct path. These calls use CUDA, and take no lock. */
 #ifndef PARTIX_GPU_IMPORTS_H
 #define PARTIX_GPU_IMPORTS_H
 

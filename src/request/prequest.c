@@ -55,7 +55,7 @@ static void install(struct partix_request *request, struct flag_state *state)
     progress_leave();
 }
 
-/* Builds the view that kernels use, unless there is one, and offers the direct route. */
+/* Builds the view that kernels use, unless there is one, and offers the direct path. */
 static bool add_view(struct flag_state *state, struct failure *failure)
 {
     struct device *device = state->device;

@@ -14,7 +14,7 @@ bool prequest_for_payload(struct partix_request *request, struct failure *failur
 struct flag_state *prequest_create(struct partix_request *request, bool for_cuda,
                                    struct failure *failure);
 
-/* Builds a view for the direct route, for a request that has no Prequest, or says why not in
+/* Builds a view for the direct path, for a request that has no Prequest, or says why not in
  * `refusal`. Returns false, and does nothing, while another thread creates a Prequest. */
 bool prequest_add_view(struct flag_state *state, struct text *refusal);
 

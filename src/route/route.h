@@ -2,8 +2,7 @@
 /*
  * The interface of a route: one way for a pair's bytes to travel between host buffers.
  *
- * To add a route, implement struct route, give it a kind and a name in base/settings.[ch], and list
- * it in choose.c.
+ * docs/architecture.md has the steps for adding one.
  */
 #ifndef PARTIX_ROUTE_ROUTE_H
 #define PARTIX_ROUTE_ROUTE_H
@@ -49,6 +48,9 @@ struct route {
     const char *(*refusal)(const struct link *link, const struct offer *ours,
                            const struct offer *theirs, bool as_first_choice);
 
+    /* In the next two, `layout` is the peer's. It exists only if theirs->footprint is not 0, and
+     * only during the call. */
+
     /* The receiver sets its side up and fills in the plan. Returns a refusal, or NULL. */
     const char *(*propose)(struct link *link, const struct offer *theirs,
                            const struct partix_layout *layout, struct plan *plan);
@@ -60,7 +62,12 @@ struct route {
     /* Frees what propose or accept has set up, also after they failed. */
     void (*release)(struct link *link);
 
-    /* ---- Rounds, under the request's guard ---- */
+    /* ---- Rounds, under the request's guard ----
+     *
+     * Each side has its own guard, or none, so the two sides may run at once, also in a send to
+     * oneself. `send` may come before the receiver has started. A partition must be written to the
+     * receive buffer only once, since the program may change it after it has arrived. Once every
+     * partition has arrived, the next `advance` must return true. */
 
     /* Begins link->round. */
     void (*start)(struct link *link);

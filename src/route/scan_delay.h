@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The scan delay: how long a waiting receiver sees no progress before it scans for single
- * partitions. Scanning sooner would slow a busy sender, by taking its cache lines. */
+/* The scan delay: how long a waiting receiver lets pass before it scans for single partitions.
+ * Scanning sooner would slow a busy sender, by taking its cache lines. The staged route restarts
+ * the delay whenever data arrives, and the copy routes after each scan. */
 #ifndef PARTIX_ROUTE_SCAN_DELAY_H
 #define PARTIX_ROUTE_SCAN_DELAY_H
 
@@ -8,7 +9,9 @@
 
 #include <stdbool.h>
 
-/* Longer than a busy sender takes to announce its next step, also on a slow processor. */
+/* Longer than a busy sender takes to announce its next step, also on a slow processor. The
+ * arithmetic has 32 bits, so it must be under 4 s. Any delay lasts at least two readings of the
+ * clock. */
 #define SCAN_DELAY_NS 21000U
 #define SCAN_DELAY_POLLS 128U      /* polls between readings of the clock */
 #define SCAN_DELAY_OVER UINT32_MAX /* value of `polls` once the delay has passed */

@@ -27,7 +27,7 @@ PARTIX_INLINE bool partix_direct_due(const struct partix_direct *direct, int par
            partix_reached(&direct->offered[partition], round);
 }
 
-/* Checks a partition on the direct route. A receive partition has arrived when each send partition
+/* Checks a partition on the direct path. A receive partition has arrived when each send partition
  * that overlaps it has been copied. */
 PARTIX_INLINE struct partix_poll_result partix_poll_direct(const struct partix_view *view,
                                                            int partition, uint64_t round)

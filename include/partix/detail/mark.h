@@ -6,7 +6,7 @@
 #include <partix/detail/copy.h>
 
 /* Validates a mark and returns a verdict. Sets `state`, whose round is 0 if there is nothing to
- * mark. Sets `granted` to whether the receiver has started that round, for the direct route. */
+ * mark. Sets `granted` to whether the receiver has started that round, for the direct path. */
 PARTIX_INLINE uint32_t partix_check_mark(const struct partix_view *view, int partition,
                                          struct partix_state *state, bool *granted)
 {

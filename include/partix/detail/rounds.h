@@ -51,7 +51,7 @@ PARTIX_INLINE bool partix_is_due(const struct partix_view *view, struct partix_s
  * the end of the previous round. */
 struct partix_start {
     struct partix_control_block *control;
-    uint64_t *granted; /* NULL unless the start is on the direct route */
+    uint64_t *granted; /* NULL unless the start is on the direct path */
     enum partix_scope scope;
     bool sends;
 };
@@ -67,8 +67,8 @@ PARTIX_INLINE struct partix_start partix_prepare_start(const struct partix_view 
 }
 
 /* Starts `round` from the device. A receive releases [started] and [grant]: its accesses to the
- * buffer in the previous round, to the engine or, on the direct route, to the sender's kernel. If
- * the device does not know of the direct route yet, the engine forwards the grant. */
+ * buffer in the previous round, to the engine or, on the direct path, to the sender's kernel. If
+ * the device does not know of the direct path yet, the engine forwards the grant. */
 PARTIX_INLINE void partix_begin_round(const struct partix_view *view, struct partix_start start,
                                       uint64_t round)
 {

@@ -14,7 +14,7 @@
 
 struct partix_state {
     uint64_t round; /* 0 if none is known to be active */
-    bool direct;    /* that round takes the direct route */
+    bool direct;    /* that round takes the direct path */
     bool failed;
 };
 
@@ -32,7 +32,7 @@ PARTIX_INLINE struct partix_state partix_cached_state(const struct partix_view *
     return state;
 }
 
-/* The direct route's description, for a caller that has seen `direct_from` set. Acquires
+/* The direct path's description, for a caller that has seen `direct_from` set. Acquires
  * [direct-route] without a fence: the description has cache lines of its own, which nobody reads
  * before `direct_from` is set, so no cache can hold an older copy. */
 PARTIX_INLINE const struct partix_direct *partix_direct_of(const struct partix_view *view)
@@ -40,7 +40,7 @@ PARTIX_INLINE const struct partix_direct *partix_direct_of(const struct partix_v
     return &partix_counters_of(view)->direct;
 }
 
-/* The direct route's job or the staging job. Device code selects between two offsets, because two
+/* The direct path's job or the staging job. Device code selects between two offsets, because two
  * pointers would take four registers. */
 PARTIX_INLINE const struct partix_job *partix_job_of(const struct partix_view *view, bool direct)
 {

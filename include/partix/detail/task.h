@@ -4,7 +4,7 @@
  *
  * A task is encoded in 32 bits, and is all that a call keeps in registers while the team copies;
  * everything else is loaded again afterwards. From high bits to low, task - PARTIX_FIRST_TASK holds
- * the partition, the first piece, and one bit that is set for the direct route's job.
+ * the partition, the first piece, and one bit that is set for the direct path's job.
  */
 #ifndef PARTIX_DETAIL_TASK_H
 #define PARTIX_DETAIL_TASK_H

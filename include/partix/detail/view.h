@@ -18,7 +18,7 @@
 
 struct partix_request;
 
-/* The progress of a copy job, in host memory. On the direct route both ranks use the sender's. */
+/* The progress of a copy job, in host memory. On the direct path both ranks use the sender's. */
 struct partix_copy_status {
     /* See partix_job.reports. */
     uint64_t reports[PARTIX_REPORTS];
@@ -28,7 +28,7 @@ struct partix_copy_status {
     uint64_t granted; /* the receiver's last started round as its host knows it */
 };
 
-/* The direct route: both buffers and the sender's counters, at this device's addresses. */
+/* The direct path: both buffers and the sender's counters, at this device's addresses. */
 struct partix_direct {
     struct partix_job job; /* divided by the sender's partitions */
     uint64_t *offered;     /* per partition: the round in which anyone may claim its pieces */
@@ -40,7 +40,7 @@ struct partix_direct {
 #define PARTIX_CLOSED UINT64_MAX
 
 /* The control block's `outcome` holds round * 4 plus these bits. */
-enum { PARTIX_MOVED = 1 /* later rounds take the direct route */, PARTIX_FAILED = 2 };
+enum { PARTIX_MOVED = 1 /* later rounds take the direct path */, PARTIX_FAILED = 2 };
 
 /* The control block's `misuse` holds the call's argument << 8, plus one of these. The argument is
  * usually the partition. */
@@ -76,7 +76,7 @@ struct partix_counters {
     uint64_t owned;       /* the active round if the device started it, else 0 */
     uint64_t recent;      /* send: the round of a recent mark, or 0 */
     uint64_t failed;      /* 1 once the request has failed */
-    uint64_t direct_from; /* the first round on the direct route, or 0 */
+    uint64_t direct_from; /* the first round on the direct path, or 0 */
     /* Enqueued starts and waits that have run; blocks of the current wait that have finished. */
     uint64_t stream_ops, stream_blocks;
     uint64_t direct_done; /* 0, or a copy of `direct.job.done` that is read with the words above */
@@ -93,11 +93,11 @@ struct partix_view {
     struct partix_control_block *control;
     uint64_t *flags; /* host memory, per partition: marked, or arrived */
     /* Host memory, per partition. Receive: a flag that turns READY once the partition is in the
-     * device buffer. Send: the round of a host mark on the direct route. */
+     * device buffer. Send: the round of a host mark on the direct path. */
     uint64_t *landed;
     struct partix_counters *counters;
     /* Per partition: the last round in which it was marked through this view; the same for offers
-     * on the direct route; the number of Pcontribute calls so far in this round. */
+     * on the direct path; the number of Pcontribute calls so far in this round. */
     uint64_t *marked, *offered, *contributed;
     int partitions;
     bool sends;
