@@ -61,12 +61,12 @@ static bool ordinary_is_pending(const struct mixed *mixed, int index)
 static void drive_ordinary(const struct mixed *mixed)
 {
     static FAST_THREAD_LOCAL uint64_t due;
-    static FAST_THREAD_LOCAL uintptr_t last_array; /* only repeated tests of one array are paced */
+    static FAST_THREAD_LOCAL const MPI_Request
+        *last_array; /* only repeated tests of one array are paced */
     MPI_Request pair[2];
-    if ((last_array == (uintptr_t)mixed->handles && clock_ns() < due) ||
-        !endless_request_open(&pair[1]))
+    if ((clock_ns() < due && last_array == mixed->handles) || !endless_request_open(&pair[1]))
         return;
-    last_array = (uintptr_t)mixed->handles;
+    last_array = mixed->handles;
     uint64_t began = clock_ns();
     for (int i = 0; i < mixed->count; i++) {
         MPI_Status statuses[2];
