@@ -19,11 +19,13 @@ fi
 
 # mpi4py's wheel must find the MPI library that partix was built for. It asks for libmpi.so.12,
 # which Debian calls libmpich.so.12.
+mpi=$(ldd "$(dirname "$library")/libpartix.so" | awk '$1 ~ /^libmpi/ { print $3; exit }')
 directory=$(mktemp -d)
 trap 'rm -r "$directory"' EXIT
-ldd "$(dirname "$library")/libpartix.so" | awk '$1 ~ /^libmpi/ { sub("mpich", "mpi", $1); print $1, $3 }' |
-    while read -r name path; do ln -s "$path" "$directory/$name"; done
-export LD_LIBRARY_PATH="$directory${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+case $mpi in
+*/libmpich.so.12) ln -s "$mpi" "$directory/libmpi.so.12" ;;
+esac
+export LD_LIBRARY_PATH="$directory:${mpi%/*}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 
 # python3 may be a version manager's script, which must not get the preloaded libraries.
 python=$(python3 -c 'import sys; print(sys.executable)')
