@@ -87,6 +87,9 @@ static void free_before_the_receive(size_t partition_size)
         CHECK_OK(API(Request_free)(&side.request));
     }
     test_barrier();
+    /* The progress thread may have read the buffer. ThreadSanitizer does not see the order that
+     * passes through the other rank, but does see that of these calls. */
+    side_settle();
     test_free(side.buffer);
 }
 
