@@ -127,8 +127,8 @@ static void describe_route(struct direct *direct)
         theirs = imports_translate(direct->imports, theirs, request->link.sends);
     const struct direct_offer *sender = request->link.sends ? direct->ours : &theirs;
     const struct direct_offer *receiver = request->link.sends ? &theirs : direct->ours;
-    struct partix_direct path = {sender->job, sender->offered, sender->granted,
-                                 sender->copy_status};
+    struct partix_direct route = {sender->job, sender->offered, sender->granted,
+                                  sender->copy_status};
     route.job.to = receiver->job.to;
     route.job.flags = NULL;
     route.job.reports = sender->copy_status->reports;
