@@ -3,6 +3,8 @@
 #ifndef PARTIX_DATATYPE_BUFFER_RUNS_H
 #define PARTIX_DATATYPE_BUFFER_RUNS_H
 
+#include "base/bytes.h"
+
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,13 +23,6 @@ struct runs {
     int64_t stride;
 };
 
-/* Covers any length from `width` to twice that with two moves, which may overlap. */
-RUNS_SPECIALISED void runs_copy_ends(char *to, const char *from, uint64_t length, uint64_t width)
-{
-    memcpy(to, from, width);
-    memcpy(to + length - width, from + length - width, width);
-}
-
 /* memcpy, without the call for short runs, and with any pointers when the length is 0. */
 RUNS_SPECIALISED void runs_copy_one(char *to, const char *from, uint64_t length)
 {
@@ -35,15 +30,15 @@ RUNS_SPECIALISED void runs_copy_one(char *to, const char *from, uint64_t length)
         if (length > 64)
             memcpy(to, from, length);
         else if (length > 32)
-            runs_copy_ends(to, from, length, 32);
+            copy_both_ends(to, from, length, 32);
         else
-            runs_copy_ends(to, from, length, 16);
+            copy_both_ends(to, from, length, 16);
     } else if (length >= 8) {
-        runs_copy_ends(to, from, length, 8);
+        copy_both_ends(to, from, length, 8);
     } else if (length >= 4) {
-        runs_copy_ends(to, from, length, 4);
+        copy_both_ends(to, from, length, 4);
     } else if (length >= 2) {
-        runs_copy_ends(to, from, length, 2);
+        copy_both_ends(to, from, length, 2);
     } else if (length) {
         *to = *from;
     }
