@@ -218,9 +218,9 @@ void shm_detach(const struct shm_place *place)
 {
     struct attachment *attachment = *(void **)tfind(place, &attachments, compare_slabs);
     if (attachment->users == 1 && place->slab_size <= KEPT_MOST) {
-        struct attachment **index = &kept[next_kept++ % LENGTH(kept)];
-        drop_user(*index);
-        *index = attachment;
+        struct attachment **slot = &kept[next_kept++ % LENGTH(kept)];
+        drop_user(*slot);
+        *slot = attachment;
     } else {
         drop_user(attachment);
     }

@@ -4,7 +4,7 @@
 
 #include "comm/mpi_progress.h"
 
-/* The least time between two passes of drive_ordinary on one thread. */
+/* The least time between two passes of drive_ordinary over one array. */
 #define DRIVE_INTERVAL_NS 100000
 
 static int first_error(int first, int second)
@@ -60,9 +60,9 @@ static bool ordinary_is_pending(const struct mixed *mixed, int index)
  */
 static void drive_ordinary(const struct mixed *mixed)
 {
+    /* Only repeated tests of one array are paced, so that no array keeps another from its turn. */
+    static FAST_THREAD_LOCAL const MPI_Request *last_array;
     static FAST_THREAD_LOCAL uint64_t due;
-    static FAST_THREAD_LOCAL const MPI_Request
-        *last_array; /* only repeated tests of one array are paced */
     MPI_Request pair[2];
     if ((clock_ns() < due && last_array == mixed->handles) || !endless_request_open(&pair[1]))
         return;
